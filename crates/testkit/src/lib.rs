@@ -2,7 +2,7 @@
 //!
 //! Nothing here depends on another kanbridge crate, so a mistake in the product cannot hide in its own fixtures.
 
-pub mod generate;
+mod generate;
 pub mod kanboard;
 pub mod plane;
 pub mod postgres;
@@ -10,7 +10,9 @@ pub mod process;
 mod transport;
 pub mod trello;
 pub mod visitor;
+mod waiting;
 
 pub use generate::Shape;
 pub use plane::Plane;
 pub use trello::Trello;
+pub use waiting::eventually;

@@ -5,9 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use kanbridge_testkit::trello::{Access, DateBounds, Fault, KEY, OTHER_MEMBER, RateLimits, Rule, TOKEN};
+use kanbridge_testkit::trello::{Access, DateBounds, Fault, OTHER_MEMBER, RateLimits, Rule};
 use kanbridge_testkit::{Shape, Trello};
 use serde_json::{Value, json};
+
+const KEY: &str = Trello::KEY;
+const TOKEN: &str = Trello::TOKEN;
 
 struct Fixture {
     trello: Trello,
@@ -242,7 +245,6 @@ fn faults_differ_in_whether_the_write_lands() {
         (Fault::EchoCredentials, Some(500), false),
         (Fault::Redirect, Some(302), false),
         (Fault::Ignore, Some(200), false),
-        (Fault::Hang(Duration::from_millis(5)), Some(200), true),
         (Fault::CutOffBody, None, true),
         (Fault::DropRequest, None, false),
         (Fault::DropReply, None, true),

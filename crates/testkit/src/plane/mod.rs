@@ -73,6 +73,15 @@ impl Plane {
         id
     }
 
+    /// Makes one of a project's members a guest, who stays on the items that they have.
+    #[track_caller]
+    pub fn demote(&self, project: &str, name: &str) {
+        let user = self.user_id(name);
+        let mut world = self.server.shared.site.world.lock();
+        let row = world.having("members", "project", project).find(|row| row["member"] == *user).map(world::id_of);
+        world.update("members", &row.expect("a member"), &json!({ "role": 5 })).expect("the row was just found");
+    }
+
     /// Acts as ada, past faults, limits and the log. `path` is within the workspace. Panics if Plane would refuse.
     #[track_caller]
     pub fn call(&self, method: &str, path: &str, body: Value) -> Value {

@@ -37,7 +37,9 @@ impl Asked<'_> {
 pub(super) fn admit<'a>(world: &World, user: &'a str, request: &'a Request) -> Result<Asked<'a>> {
     let no_route = || (404, json!({ "error": "Page not found." }));
     let parts: Vec<&str> = request.path.trim_matches('/').split('/').collect();
-    if world.quirks.old_paths && (parts.contains(&"work-items") || parts.contains(&"relations")) {
+    // Relations came after the renaming, and exist only under the new name.
+    let has_new_name = parts.contains(&"work-items");
+    if (has_new_name && world.quirks.old_paths) || (!has_new_name && parts.contains(&"relations")) {
         return Err(no_route());
     }
     let (workspace, project, rest) = match &parts[..] {

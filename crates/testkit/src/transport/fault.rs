@@ -1,7 +1,6 @@
 //! What can go wrong with a request, and which requests it happens to.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::Request;
 
@@ -21,8 +20,6 @@ pub enum Fault {
     EchoCredentials,
     /// A 302 to `/redirected` on the same server, so that the request log shows a client that follows it.
     Redirect,
-    /// The request is applied and answered after this long, even if the client has given up.
-    Hang(Duration),
     /// The connection closes with no reply.
     DropRequest,
     /// The request is applied, and the connection closes with no reply.

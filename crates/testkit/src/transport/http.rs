@@ -62,23 +62,7 @@ fn read_line(from: &mut impl BufRead) -> io::Result<String> {
 
 pub(crate) fn split_target(target: &str) -> (String, BTreeMap<String, String>) {
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    let pairs = query.split('&').filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('=').unwrap_or((pair, "")));
-    (path.to_owned(), pairs.map(|(key, value)| (decode(key), decode(value))).collect())
-}
-
-fn decode(text: &str) -> String {
-    let text = text.replace('+', " ");
-    let mut pieces = text.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        let (byte, rest) = match piece.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok()) {
-            Some(byte) => (byte, &piece[2..]),
-            None => (b'%', piece),
-        };
-        bytes.push(byte);
-        bytes.extend(rest.as_bytes());
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+    (path.to_owned(), form_urlencoded::parse(query.as_bytes()).into_owned().collect())
 }
 
 pub(crate) struct Response {

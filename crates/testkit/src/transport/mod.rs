@@ -162,10 +162,7 @@ impl<S: Site> Shared<S> {
                 response.cut_off = true;
                 response
             }
-            Fault::Hang(time) => {
-                thread::sleep(time);
-                apply()
-            }
+
             Fault::DropRequest => return None,
             Fault::DropReply => {
                 apply();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::board::Board;
 use super::refusal::{Refusal, Result};
-use super::{KEY, Request};
+use super::{Request, Trello};
 
 /// What a token may do.
 #[derive(Clone, Debug)]
@@ -75,7 +75,7 @@ impl Tokens {
         let credential = |in_header, in_query| {
             oauth_parameter(authorization, in_header).or_else(|| request.query.get(in_query).map(String::as_str))
         };
-        if credential("oauth_consumer_key", "key") != Some(KEY) {
+        if credential("oauth_consumer_key", "key") != Some(Trello::KEY) {
             return Err(Refusal::new(401, "invalid key"));
         }
         let token = credential("oauth_token", "token").ok_or_else(Refusal::unauthorized)?;

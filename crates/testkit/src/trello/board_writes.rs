@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::board::{Board, items, text, without};
+use super::board::{Board, text};
 use super::refusal::{Refusal, Result};
-use super::world::{Write, change, deleted};
+use super::world::{Write, change};
 
 /// A new board has a label in each of the first six.
 const COLORS: [&str; 10] = ["green", "yellow", "orange", "red", "purple", "blue", "sky", "lime", "pink", "black"];
@@ -37,21 +37,6 @@ impl Write<'_> {
         self.world.boards.push(board);
         self.log(index, "createBoard", json!({}));
         Ok(self.world.boards[index].head.clone())
-    }
-
-    pub fn update_board(&mut self, id: &str) -> Result<Value> {
-        let board = self.world.find_board(self.caller, id)?;
-        let edits = [
-            ("name", self.params.nonempty("name")?.map(Value::from)),
-            ("desc", self.params.text("desc")?.map(Value::from)),
-            ("closed", self.params.flag("closed")?.map(Value::from)),
-        ];
-        for (field, value) in edits {
-            if let Some(old) = change(&mut self.world.boards[board].head, field, value) {
-                self.log(board, "updateBoard", json!({ "old": { field: old } }));
-            }
-        }
-        Ok(self.world.boards[board].head.clone())
     }
 
     pub fn create_list(&mut self) -> Result<Value> {
@@ -105,24 +90,6 @@ impl Write<'_> {
         Ok(label)
     }
 
-    pub fn update_label(&mut self, id: &str) -> Result<Value> {
-        let (board, index) = self.find_label(id)?;
-        let (name, color) = (self.params.text("name")?.map(Value::from), self.params.color(&COLORS)?);
-        let label = &mut self.world.boards[board].labels[index];
-        change(label, "name", name);
-        change(label, "color", color);
-        let label = label.clone();
-        self.relabel_cards(board, id, Value::clone);
-        Ok(label)
-    }
-
-    pub fn delete_label(&mut self, id: &str) -> Result<Value> {
-        let (board, index) = self.find_label(id)?;
-        self.world.boards[board].labels.remove(index);
-        self.relabel_cards(board, id, |ids| without(ids, id));
-        Ok(deleted())
-    }
-
     /// The cards come along with no action of their own, so they have no birth on the new board.
     fn transfer_list(&mut self, from: usize, to: usize, index: usize) {
         let mut list = self.world.boards[from].lists.remove(index);
@@ -135,18 +102,6 @@ impl Write<'_> {
         let list = self.world.boards[to].mention_list(&id);
         self.log(from, "moveListFromBoard", json!({ "list": list, "boardTarget": { "id": target } }));
         self.log(to, "moveListToBoard", json!({ "list": list, "boardSource": { "id": source } }));
-    }
-
-    fn relabel_cards(&mut self, board: usize, label: &str, new_ids: impl Fn(&Value) -> Value) {
-        let state = &mut self.world.boards[board];
-        let labelled = state.cards.iter().filter(|(_, card)| items(&card["idLabels"]).contains(&label.into()));
-        let updates: Vec<_> = labelled.map(|(id, card)| (id.clone(), new_ids(&card["idLabels"]))).collect();
-        updates.into_iter().for_each(|(card, ids)| state.set_labels(&card, ids));
-        self.touch_board(board);
-    }
-
-    fn find_label(&self, id: &str) -> Result<(usize, usize)> {
-        self.world.locate(self.caller, id, |board| board.labels.iter().position(|label| label["id"] == id))
     }
 
     /// A short link works in a path, but not as `idBoard`.

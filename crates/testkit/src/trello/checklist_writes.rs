@@ -1,10 +1,10 @@
-//! Writes to checklists. Adding, renaming or deleting an item logs no action; only a tick does.
+//! Writes to checklists. Adding or renaming an item logs no action; only a tick does.
 
 use serde_json::{Value, json};
 
-use super::board::{items, pick, with, without};
+use super::board::{items, pick, with};
 use super::refusal::{Refusal, Result};
-use super::world::{Write, change, deleted};
+use super::world::{Write, change};
 
 /// Where a checklist is kept.
 struct Place {
@@ -27,15 +27,6 @@ impl Write<'_> {
         state.cards[&card]["idChecklists"] = with(&state.cards[&card]["idChecklists"], id.into());
         self.log_card(board, &card, "addChecklistToCard", json!({ "checklist": pick(&checklist, &["id", "name"]) }));
         Ok(checklist)
-    }
-
-    pub fn delete_checklist(&mut self, id: &str) -> Result<Value> {
-        let place = self.find_checklist(id)?;
-        let checklist = pick(&self.checklists(&place).remove(place.index), &["id", "name"]);
-        let ids = &mut self.world.boards[place.board].cards[&place.card]["idChecklists"];
-        *ids = without(ids, id);
-        self.log_card(place.board, &place.card, "removeChecklistFromCard", json!({ "checklist": checklist }));
-        Ok(deleted())
     }
 
     pub fn create_check_item(&mut self, checklist: &str) -> Result<Value> {
@@ -69,20 +60,6 @@ impl Write<'_> {
         }
         self.touch_card(place.board, &place.card);
         Ok(item)
-    }
-
-    pub fn delete_check_item(&mut self, checklist: &str, id: &str) -> Result<Value> {
-        let card = self.find_checklist(checklist)?.card;
-        self.delete_check_item_on_card(&card, id)
-    }
-
-    pub fn delete_check_item_on_card(&mut self, card: &str, id: &str) -> Result<Value> {
-        let (place, index) = self.find_check_item(card, id)?;
-        if let Value::Array(check_items) = self.check_items(&place) {
-            check_items.remove(index);
-        }
-        self.touch_card(place.board, &place.card);
-        Ok(deleted())
     }
 
     fn find_checklist(&self, id: &str) -> Result<Place> {

@@ -1,4 +1,4 @@
-//! Comments, which are actions. Editing or deleting one changes history in place and logs nothing new.
+//! Comments, which are actions. Editing one changes history in place and logs nothing new.
 
 use serde_json::{Value, json};
 
@@ -21,13 +21,6 @@ impl Write<'_> {
         self.world.boards[board].history.replace(&comment);
         self.touch_card(board, text(&comment["data"]["card"], "id"));
         Ok(comment)
-    }
-
-    pub fn delete_comment(&mut self, id: &str) -> Result<Value> {
-        let (board, comment) = self.own_comment(id)?;
-        self.world.boards[board].history.remove(id);
-        self.touch_card(board, text(&comment["data"]["card"], "id"));
-        Ok(json!({ "_value": null }))
     }
 
     fn own_comment(&self, id: &str) -> Result<(usize, Value)> {

@@ -64,12 +64,6 @@ impl History {
         }
     }
 
-    pub fn remove(&mut self, id: &str) {
-        if let Some(key) = self.by_id.remove(id) {
-            self.actions.remove(&key);
-        }
-    }
-
     pub fn erase_card(&mut self, card: &str) {
         for key in self.by_card.remove(card).unwrap_or_default() {
             self.actions.remove(&key);
@@ -169,19 +163,11 @@ impl<'a> Query<'a> {
     pub fn page<'h>(&self, actions: impl Iterator<Item = &'h Action>) -> String {
         let mut people = HashMap::new();
         let page = actions.filter(|action| self.matches(action)).skip(self.skip).take(self.limit);
-        render::array(page.map(|action| self.render_with(action, &mut people)))
-    }
-
-    pub fn count<'h>(&self, actions: impl Iterator<Item = &'h Action>) -> usize {
-        actions.filter(|action| self.matches(action)).count()
-    }
-
-    pub fn render(&self, action: &Action) -> String {
-        self.render_with(action, &mut HashMap::new())
+        render::array(page.map(|action| self.render(action, &mut people)))
     }
 
     /// A page repeats the same few people, so each is trimmed once.
-    fn render_with<'h>(&self, action: &'h Action, people: &mut HashMap<(&'h str, &'h str), String>) -> String {
+    fn render<'h>(&self, action: &'h Action, people: &mut HashMap<(&'h str, &'h str), String>) -> String {
         let mut object = Object::default();
         for (key, json) in &action.fields {
             if let Some((_, fields)) = self.people.iter().find(|(role, _)| role == key) {

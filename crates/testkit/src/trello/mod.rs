@@ -30,6 +30,7 @@ pub use access::Access;
 use access::Caller;
 pub use history::DateBounds;
 pub use rate_limit::RateLimits;
+pub use reads::CardBounds;
 pub use refusal::Refusal;
 use server::Api;
 use world::World;
@@ -37,10 +38,6 @@ use world::World;
 pub use crate::transport::{Fault, Request, Rule};
 use crate::transport::{Faults, Server, split_target};
 
-/// The only API key that the stand-in knows.
-pub const KEY: &str = "standinkey0123456789abcdef012345";
-/// Reads and writes every board, as [`Trello::member_id`].
-pub const TOKEN: &str = "standintoken0123456789abcdef0123456789abcdef0123456789abcdef0123";
 /// The account behind [`Trello::call`], "User 99", who is a member of no served board.
 pub const OTHER_MEMBER: &str = "500000000000000000000099";
 
@@ -51,8 +48,10 @@ pub struct Trello {
 }
 
 impl Trello {
-    pub const KEY: &str = KEY;
-    pub const TOKEN: &str = TOKEN;
+    /// The only API key that the stand-in knows.
+    pub const KEY: &str = "standinkey0123456789abcdef012345";
+    /// Reads and writes every board, as [`Self::member_id`].
+    pub const TOKEN: &str = "standintoken0123456789abcdef0123456789abcdef0123456789abcdef0123";
 
     /// Serves boards given in the shape of Trello's JSON export.
     pub fn start(exports: Vec<Value>) -> Self {
@@ -60,7 +59,7 @@ impl Trello {
         let member_id = first_member.unwrap_or("500000000000000000000001").to_owned();
         let server = Server::start(Api::new(World::new(exports))).expect("a free loopback port");
         let trello = Self { server, member_id };
-        trello.add_token(TOKEN, &trello.member_id, Access::read_write());
+        trello.add_token(Self::TOKEN, &trello.member_id, Access::read_write());
         trello
     }
 
@@ -69,7 +68,7 @@ impl Trello {
         format!("http://{}/1", self.server.shared.address)
     }
 
-    /// Whom [`TOKEN`] belongs to: the first member of the first board that has one.
+    /// Whom [`Self::TOKEN`] belongs to: the first member of the first board that has one.
     pub fn member_id(&self) -> &str {
         &self.member_id
     }
@@ -99,6 +98,10 @@ impl Trello {
 
     pub fn set_date_bounds(&self, bounds: DateBounds) {
         self.server.shared.site.world.write().date_bounds = bounds;
+    }
+
+    pub fn set_card_bounds(&self, bounds: CardBounds) {
+        self.server.shared.site.world.write().card_bounds = bounds;
     }
 
     /// A read of more cards than this without `limit` gets 449. The default is 5,000.

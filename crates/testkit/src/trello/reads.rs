@@ -20,6 +20,15 @@ const MEMBER_FIELDS: &str = "fullName,username";
 /// Trello's real threshold is not published.
 const MOST_CARDS_WITH_ACTIONS: usize = 300;
 
+/// How an id given as `since` or `before` is compared with the ids of cards. Atlassian does not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CardBounds {
+    #[default]
+    ById,
+    /// Only its time counts, so `before` passes over the other cards of its second.
+    BySecond,
+}
+
 pub(super) struct Read<'a> {
     pub world: &'a World,
     pub caller: &'a Caller,
@@ -76,16 +85,8 @@ impl<'a> Read<'a> {
         self.lists(self.visible_board(id)?, filter, "fields")
     }
 
-    pub fn board_members(&self, id: &str) -> Result<String> {
-        Ok(self.params.fields("fields", MEMBER_FIELDS).trim_all(&self.visible_board(id)?.members))
-    }
-
     pub fn board_labels(&self, id: &str) -> Result<String> {
         self.labels(self.visible_board(id)?, "limit", "fields")
-    }
-
-    pub fn board_checklists(&self, id: &str) -> Result<String> {
-        Ok(self.checklists(self.visible_board(id)?.checklists.values().flatten(), "fields"))
     }
 
     pub fn board_cards(&self, id: &str, filter: &str) -> Result<String> {
@@ -96,10 +97,7 @@ impl<'a> Read<'a> {
     pub fn board_actions(&self, id: &str) -> Result<String> {
         let history = &self.visible_board(id)?.history;
         let query = Query::direct(self.params, "all", self.world.date_bounds)?;
-        Ok(match self.params.one_of("format", &["list", "count"])? {
-            Some("count") => format!(r#"{{"_value":{}}}"#, query.count(history.around(&query))),
-            _ => query.page(history.around(&query)),
-        })
+        Ok(query.page(history.around(&query)))
     }
 
     pub fn card(&self, id: &str) -> Result<String> {
@@ -123,31 +121,6 @@ impl<'a> Read<'a> {
         let (_, id) = self.visible_card(id)?;
         let query = Query::direct(self.params, "commentCard,updateCard:idList", self.world.date_bounds)?;
         Ok(query.page(self.history_of(&id)))
-    }
-
-    pub fn card_checklists(&self, id: &str) -> Result<String> {
-        let (board, id) = self.visible_card(id)?;
-        Ok(self.checklists(board.checklists_of(&id).iter(), "fields"))
-    }
-
-    pub fn list(&self, id: &str) -> Result<String> {
-        let (board, index) = self.world.find_list(self.caller, id)?;
-        Ok(self
-            .params
-            .fields("fields", "name,closed,idBoard,pos")
-            .trim(&self.world.boards[board].lists[index])
-            .finish())
-    }
-
-    pub fn list_cards(&self, id: &str) -> Result<String> {
-        let board = &self.world.boards[self.world.find_list(self.caller, id)?.0];
-        let wanted = card_filter(board, self.params.get("filter").unwrap_or("open"))?;
-        self.card_page(board, |card| card["idList"] == id && wanted(card))
-    }
-
-    pub fn action(&self, id: &str) -> Result<String> {
-        let (_, action) = self.world.locate(self.caller, id, |board| board.history.get(id))?;
-        Ok(Query::direct(self.params, "all", self.world.date_bounds)?.render(action))
     }
 
     fn visible_board(&self, id: &str) -> Result<&'a Board> {
@@ -182,7 +155,9 @@ impl<'a> Read<'a> {
 
     fn card_page(&self, board: &Board, wanted: impl Fn(&Value) -> bool) -> Result<String> {
         let bound = |key, open_end: &str| -> Result<String> {
-            let as_id = |bound: Bound| bound.id.map_or_else(|| object_id(bound.at, 0), String::from);
+            let is_exact = self.world.card_bounds == CardBounds::ById;
+            let as_id =
+                |bound: Bound| bound.id.filter(|_| is_exact).map_or_else(|| object_id(bound.at, 0), String::from);
             Ok(Bound::read(self.params, key)?.map_or_else(|| open_end.to_owned(), as_id))
         };
         let (since, before) = (bound("since", "")?, bound("before", "~")?);

@@ -8,6 +8,7 @@ use super::board::{Board, find, pick, text};
 use super::history::DateBounds;
 use super::id::{iso, object_id, scramble, short_link};
 use super::params::Params;
+use super::reads::CardBounds;
 use super::refusal::{Refusal, Result};
 
 #[derive(Clone)]
@@ -16,6 +17,7 @@ pub(super) struct World {
     pub webhooks: Vec<Value>,
     pub stopped_clock: Option<i64>,
     pub date_bounds: DateBounds,
+    pub card_bounds: CardBounds,
     pub max_unpaged_cards: usize,
     ids_issued: u64,
 }
@@ -30,6 +32,7 @@ impl World {
             webhooks: Vec::new(),
             stopped_clock: None,
             date_bounds: DateBounds::default(),
+            card_bounds: CardBounds::default(),
             max_unpaged_cards: 5000,
             ids_issued,
         }

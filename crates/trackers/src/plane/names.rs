@@ -7,6 +7,7 @@ use std::fmt;
 use kanbridge_model::{Error, Result, quoted};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
+use uuid::fmt::Hyphenated;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
@@ -34,9 +35,7 @@ pub(super) type Within<T> = (Option<String>, T);
 
 impl Id {
     pub(super) fn parse(text: &str) -> Option<Self> {
-        let is_uuid = text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-            && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit());
-        is_uuid.then(|| Self(text.to_ascii_lowercase()))
+        text.parse::<Hyphenated>().ok().map(|id| Self(id.to_string()))
     }
 
     /// The id in a key or short link that this tracker gave out.
