@@ -70,8 +70,8 @@ async fn receive(hook: Arc<dyn Webhook>, cues: Arc<Cues>, request: Request) -> S
         tracing::debug!(tracker = %hook.kind(), "refused a delivery that does not match the secret");
         return StatusCode::UNAUTHORIZED;
     }
-    if let Some(board) = serde_json::from_slice(&body).ok().and_then(|body| hook.board(&body)) {
-        cues.give(hook.kind(), board);
+    if let Some(subject) = serde_json::from_slice(&body).ok().and_then(|body| hook.subject(&body)) {
+        cues.give(hook.kind(), subject);
     }
     StatusCode::OK
 }

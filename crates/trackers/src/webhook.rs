@@ -1,6 +1,6 @@
 //! Deliveries that a tracker sends when something has changed. Each tracker proves its own in its own way.
 //!
-//! All that is taken from a delivery is which board it is about.
+//! All that is taken from a delivery is what it is about.
 
 use kanbridge_model::guard::Permit;
 use kanbridge_model::{Code, Error, Result, TrackerKind};
@@ -20,11 +20,18 @@ pub struct Delivery<'a> {
     pub body: &'a [u8],
 }
 
+/// What a delivery is about, by the tracker's id for it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Subject {
+    Board(String),
+    /// The delivery does not say which board the card is on.
+    Card(String),
+}
+
 pub trait Webhook: Send + Sync {
     fn kind(&self) -> TrackerKind;
     fn is_genuine(&self, delivery: &Delivery<'_>) -> bool;
-    /// The tracker's id for the board that a genuine delivery is about.
-    fn board(&self, body: &serde_json::Value) -> Option<String>;
+    fn subject(&self, body: &serde_json::Value) -> Option<Subject>;
 
     /// Has the tracker start or stop delivering for a board. False if it already did as wanted.
     fn subscribe(&self, _: &Permit, _board: &str, _wanted: bool) -> Result<bool> {
@@ -48,7 +55,10 @@ pub fn not_set_up(kind: TrackerKind) -> Error {
 }
 
 fn set_up_by_hand(kind: TrackerKind) -> Error {
-    Error::new(Code::Unsupported, format!("{} has no API for webhooks; docs/webhooks.md has the steps", kind.name()))
+    Error::new(
+        Code::Unsupported,
+        format!("{}'s webhook is set up in its own settings; docs/webhooks.md has the steps", kind.name()),
+    )
 }
 
 /// An empty secret would let anyone sign, so it counts as none.

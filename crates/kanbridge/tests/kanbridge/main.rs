@@ -20,4 +20,5 @@ mod team;
 mod transports;
 mod trello;
 mod web;
+mod webhooks;
 mod world;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use kanbridge_model::guard::Mode;
 use kanbridge_model::{Error, Result, Span, Time, TrackerKind, guard};
 use kanbridge_trackers::Depth;
-use kanbridge_trackers::webhook::{Webhook, not_set_up};
+use kanbridge_trackers::webhook::{Subject, Webhook, not_set_up};
 use parking_lot::Mutex;
 
 use super::Need;
@@ -21,9 +21,9 @@ const SETTLE: Duration = Duration::from_millis(250);
 /// Between rounds, so that a busy board leaves most of the rate limit to callers.
 const REST: Duration = Duration::from_secs(1);
 
-/// Boards waiting for a sync. However many cues a board gets, it waits once.
+/// What is waiting for a sync. However many cues a board or card gets, it waits once.
 pub struct Cues {
-    waiting: Arc<Mutex<BTreeSet<(TrackerKind, String)>>>,
+    waiting: Arc<Mutex<BTreeSet<(TrackerKind, Subject)>>>,
     wake: SyncSender<()>,
 }
 
@@ -36,12 +36,8 @@ impl Cues {
         std::thread::spawn(move || {
             for () in woken {
                 std::thread::sleep(SETTLE);
-                let boards = std::mem::take(&mut *waiting.lock());
-                for (kind, id) in boards {
-                    if let Err(error) = service.catch_up(kind, &id) {
-                        tracing::warn!(tracker = %kind, code = %error.code, "a webhook's sync failed; the next read tries again");
-                    }
-                }
+                let subjects = std::mem::take(&mut *waiting.lock());
+                service.catch_up(subjects);
                 std::thread::sleep(REST);
             }
         });
@@ -49,36 +45,51 @@ impl Cues {
     }
 
     /// Returns at once: Kanboard holds up its user's edit until the delivery is answered.
-    pub fn give(&self, kind: TrackerKind, board: String) {
-        self.waiting.lock().insert((kind, board));
+    pub fn give(&self, kind: TrackerKind, subject: Subject) {
+        self.waiting.lock().insert((kind, subject));
         // If the channel is full, a round is already due.
         let _ = self.wake.try_send(());
     }
 }
 
 impl Service {
-    /// A board that nobody has asked about has no mirror, and gets none.
-    fn catch_up(&self, kind: TrackerKind, id: &str) -> Result<()> {
-        let Some(tracker) = self.tracker(kind) else { return Ok(()) };
+    /// The key of the board. One that nobody has asked about has no mirror, and gets none.
+    fn mirrored_key(&self, kind: TrackerKind, subject: &Subject) -> Result<Option<String>> {
+        let Some(tracker) = self.tracker(kind) else { return Ok(None) };
         let fingerprint = tracker.identity()?.fingerprint;
-        let mirrors = self
-            .store
-            .read(|tx| tx.account(&fingerprint)?.map_or(Ok(Vec::new()), |account| tx.heads(&account.source)))?;
-        // A delivery has the bare id, and a key may have a workspace before it.
-        let is_it = |name: &String| name.rsplit('/').next() == Some(id);
-        let board = mirrors
-            .into_iter()
-            .map(|head| head.board)
-            .find(|board| board.key.iter().chain(&board.short_link).any(is_it));
-        if let Some(key) = board.and_then(|board| board.key) {
-            let newest = Need::history(Span { from: self.now().at, to: Time::MAX }, None);
-            self.refresh(
-                &Unwatched,
-                &Remote { tracker: Arc::clone(tracker), key },
-                Need { cards: Some(Depth::Text), ..newest },
-            )?;
+        self.store.read(|tx| {
+            let Some(account) = tx.account(&fingerprint)? else { return Ok(None) };
+            let mut mirrors = tx.heads(&account.source)?.into_iter().map(|head| head.board);
+            let board = match subject {
+                Subject::Board(id) => {
+                    // A delivery has the bare id, and a key may have a workspace before it.
+                    let is_it = |name: &String| name.rsplit('/').next() == Some(id);
+                    mirrors.find(|board| board.key.iter().chain(&board.short_link).any(is_it))
+                }
+                Subject::Card(id) => {
+                    let cards = tx.cards_keyed(id)?;
+                    mirrors.find(|board| cards.iter().any(|card| card.board == board.id))
+                }
+            };
+            Ok(board.and_then(|board| board.key))
+        })
+    }
+
+    /// Syncs each board once, however many of the subjects are on it.
+    fn catch_up(&self, subjects: BTreeSet<(TrackerKind, Subject)>) {
+        let mut synced = BTreeSet::new();
+        for (kind, subject) in subjects {
+            let outcome = self.mirrored_key(kind, &subject).and_then(|key| {
+                let key = key.filter(|key| synced.insert((kind, key.clone())));
+                let Some((tracker, key)) = self.tracker(kind).cloned().zip(key) else { return Ok(()) };
+                let newest = Need::history(Span { from: self.now().at, to: Time::MAX }, None);
+                self.refresh(&Unwatched, &Remote { tracker, key }, Need { cards: Some(Depth::Text), ..newest })
+                    .map(drop)
+            });
+            if let Err(error) = outcome {
+                tracing::warn!(tracker = %kind, code = %error.code, "a webhook's sync failed; the next read tries again");
+            }
         }
-        Ok(())
     }
 
     /// Registers or removes a board's webhook. Returns the board's name, and whether that changed anything.

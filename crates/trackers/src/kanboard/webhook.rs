@@ -6,7 +6,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
 use crate::Environment;
-use crate::webhook::{Delivery, Webhook, secret};
+use crate::webhook::{Delivery, Subject, Webhook, secret};
 
 pub(crate) const SECRET: &str = "KANBOARD_WEBHOOK_TOKEN";
 
@@ -27,9 +27,9 @@ impl Webhook for KanboardWebhook {
         token.is_some_and(|token| verify_slices_are_equal(token.as_bytes(), self.0.expose_secret().as_bytes()).is_ok())
     }
 
-    fn board(&self, body: &Value) -> Option<String> {
+    fn subject(&self, body: &Value) -> Option<Subject> {
         // A number or a string, depending on the database behind Kanboard.
         let id = &body["event_data"]["task"]["project_id"];
-        id.as_u64().map(|id| id.to_string()).or_else(|| id.as_str().map(str::to_owned))
+        id.as_u64().map(|id| id.to_string()).or_else(|| id.as_str().map(str::to_owned)).map(Subject::Board)
     }
 }

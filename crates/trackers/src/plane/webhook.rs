@@ -1,4 +1,4 @@
-//! Plane's webhook, signed over the body alone.
+//! Plane's webhook, signed over the body alone. Version 1 and version 2 of its payload are both read.
 
 use aws_lc_rs::hmac;
 use data_encoding::HEXLOWER;
@@ -7,7 +7,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
 use crate::Environment;
-use crate::webhook::{Delivery, Webhook, secret};
+use crate::webhook::{Delivery, Subject, Webhook, secret};
 
 pub(crate) const SECRET: &str = "PLANE_WEBHOOK_SECRET";
 
@@ -29,7 +29,16 @@ impl Webhook for PlaneWebhook {
         signature.is_some_and(|tag| hmac::verify(&key, delivery.body, &tag).is_ok())
     }
 
-    fn board(&self, body: &Value) -> Option<String> {
-        body["data"][if body["event"] == "project" { "id" } else { "project" }].as_str().map(str::to_owned)
+    fn subject(&self, body: &Value) -> Option<Subject> {
+        let (data, entity) = (&body["data"], &body["entity_id"]);
+        let projects = if body["event"].as_str()?.split('.').next() == Some("project") {
+            vec![&data["id"], entity]
+        } else {
+            // Version 1 has the first. Version 2 has the second, or the third for what was deleted.
+            vec![&data["project"], &data["project_id"], &body["previous_attributes"]["project_id"]]
+        };
+        let project = projects.into_iter().find_map(Value::as_str).map(|id| Subject::Board(id.to_owned()));
+        // For a comment, version 2 names only the item.
+        project.or_else(|| entity.as_str().map(|id| Subject::Card(id.to_owned())))
     }
 }

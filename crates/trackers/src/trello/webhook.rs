@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::client::Client;
-use crate::webhook::{Delivery, Webhook, secret};
+use crate::webhook::{Delivery, Subject, Webhook, secret};
 use crate::{Environment, Request, http};
 
 /// The application's secret, which is neither its key nor a token.
@@ -59,8 +59,8 @@ impl Webhook for TrelloWebhook {
         signature.is_some_and(|tag| hmac::verify(&key, &[delivery.body, self.url.as_bytes()].concat(), &tag).is_ok())
     }
 
-    fn board(&self, body: &Value) -> Option<String> {
-        body["model"]["id"].as_str().map(str::to_owned)
+    fn subject(&self, body: &Value) -> Option<Subject> {
+        body["model"]["id"].as_str().map(|id| Subject::Board(id.to_owned()))
     }
 
     fn subscribe(&self, permit: &Permit, board: &str, wanted: bool) -> Result<bool> {

@@ -1,6 +1,5 @@
-//! Flow metrics, snapshots, trends, forecasts and webhooks, through the tools and the binary.
+//! Flow metrics, snapshots, trends and forecasts, through the tools and the binary.
 
 mod answers;
 mod history;
-mod webhooks;
 mod worked_example;

@@ -1,16 +1,16 @@
 //! The webhook port of the real binary.
 
 use std::net::TcpListener;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use aws_lc_rs::hmac;
 use kanbridge_testkit::process::Served;
 use kanbridge_testkit::trello::{Fault, Rule};
-use kanbridge_testkit::{Plane, Trello};
-use serde_json::json;
+use kanbridge_testkit::{Plane, Trello, eventually};
+use serde_json::{Value, json};
 
 use crate::trello::{BOARD, TODO, empty_board, stand_in};
-use crate::world::{Setup, text};
+use crate::world::{Setup, World, text};
 
 const URL: &str = "https://hooks.example/webhooks/trello";
 const TRELLO_BODY: &str = r#"{"action":{"type":"createCard"},"model":{"id":"600000000000000000000001"}}"#;
@@ -49,15 +49,6 @@ const NO_HEADER: (&str, &str) = ("accept", "*/*");
 
 fn with_trello_secret(setup: Setup) -> Setup {
     setup.with("TRELLO_WEBHOOK_SECRET", "app-secret").with("TRELLO_WEBHOOK_URL", URL)
-}
-
-#[track_caller]
-fn eventually(happened: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(30);
-    while !happened() {
-        assert!(Instant::now() < deadline, "it never happened");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 /// Long enough for a cue, had there been one, to start a sync.
@@ -143,17 +134,28 @@ fn trello_s_webhook_is_registered_once_revived_and_removed() {
 /// The body and signature of a delivery that a real Plane sent, with the secret `plane_wh_example`.
 fn recorded() -> (String, String) {
     let file = include_str!("plane-delivery.json");
-    let request = serde_json::from_str::<serde_json::Value>(file).unwrap()["request"].take();
+    let request = serde_json::from_str::<Value>(file).unwrap()["request"].take();
     (text(&request["raw_body"]), text(&request["headers"]["X-Plane-Signature"]))
 }
 
-#[test]
-fn only_a_signed_plane_delivery_brings_a_sync() {
+/// With the id of its one project, and a store that has no mirror yet.
+fn plane() -> (Plane, String, World) {
     let plane = Plane::start();
     let project = plane.add_project("Toolkit", "SDK");
     let setup = Setup::new().with("PLANE_BASE_URL", &plane.base_url()).with("PLANE_API_KEY", &Plane::key("ada"));
     let world =
         setup.with("PLANE_DEFAULT_WORKSPACE", Plane::WORKSPACE).with("PLANE_WEBHOOK_SECRET", "plane_wh_example").open();
+    (plane, project, world)
+}
+
+fn signed_by_plane(body: &str) -> String {
+    let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, b"plane_wh_example"), body.as_bytes());
+    data_encoding::HEXLOWER.encode(tag.as_ref())
+}
+
+#[test]
+fn only_a_signed_plane_delivery_brings_a_sync() {
+    let (plane, project, world) = plane();
     world.ok("get_flow_metrics", json!({ "board": "plane:SDK" }));
     let (port, before) = (Port::open(&world.setup), world.service.latest_change().unwrap());
     let deliver =
@@ -169,7 +171,30 @@ fn only_a_signed_plane_delivery_brings_a_sync() {
     wait_out_a_cue();
     assert_eq!((plane.take_requests().len(), world.service.latest_change().unwrap()), (0, before));
 
-    let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, b"plane_wh_example"), ours.as_bytes());
-    assert_eq!(deliver(&data_encoding::HEXLOWER.encode(tag.as_ref()), &ours), 200);
+    assert_eq!(deliver(&signed_by_plane(&ours), &ours), 200);
     eventually(|| world.service.latest_change().unwrap() > before);
+}
+
+#[test]
+fn each_shape_of_plane_s_second_version_brings_a_sync() {
+    let (plane, project, world) = plane();
+    let add = || plane.call("POST", &format!("projects/{project}/work-items/"), json!({ "name": "News" }))["id"].take();
+    let item = add();
+    world.ok("get_board_cards", json!({ "board": "plane:SDK" }));
+    let port = Port::open(&world.setup);
+
+    for (event, entity, data, previous) in [
+        ("workitem.created", json!("new"), json!({ "project_id": project }), json!({})),
+        ("cycle.deleted", json!("gone"), json!({}), json!({ "project_id": project })),
+        ("project.archived", json!(project), json!({}), json!({})),
+        ("workitem.comment.created", item.clone(), json!({ "id": item, "comment": {} }), json!({})),
+    ] {
+        let before = world.service.latest_change().unwrap();
+        add();
+        let body =
+            json!({ "event": event, "entity_id": entity, "data": data, "previous_attributes": previous }).to_string();
+        assert_eq!(port.send("POST", "/webhooks/plane", ("x-plane-signature", &signed_by_plane(&body)), &body), 200);
+        eventually(|| world.service.latest_change().unwrap() > before);
+        wait_out_a_cue();
+    }
 }
