@@ -175,10 +175,12 @@ impl Client {
         let send = |target: &str| {
             http::send(method, &format!("{}{target}", session.origin), &[("x-api-key", &session.key)], body.clone())
         };
-        let old_target = target.replacen("/work-items/", "/issues/", 1);
+        // Relations never had the old name.
+        let old_target =
+            if target.contains("/relations/") { target.into() } else { target.replacen("/work-items/", "/issues/", 1) };
         let is_old = self.is_old.load(Ordering::Relaxed);
         let mut reply = send(if is_old { &old_target } else { target })?;
-        if !is_old && old_target != target && !target.contains("/relations/") && has_no_route(&reply) {
+        if !is_old && old_target != target && has_no_route(&reply) {
             reply = send(&old_target)?;
             self.is_old.store(!has_no_route(&reply), Ordering::Relaxed);
         }

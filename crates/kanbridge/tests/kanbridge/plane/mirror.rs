@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use kanbridge_testkit::eventually;
 use kanbridge_testkit::plane::{Fault, Quirks, Rule};
 use serde_json::{Value, json};
 
@@ -63,12 +64,10 @@ fn a_process_that_stays_fills_in_the_rest_behind_its_answer() {
 
     assert_eq!(client.call("get_top_card_movers", json!({}))["totalMovements"], 0);
     let mut fetched = 0;
-    for _ in 0..1200 {
+    eventually(|| {
         fetched += project.requests("/activities/");
-        if fetched < 15 {
-            std::thread::sleep(Duration::from_millis(50));
-        }
-    }
+        fetched >= 15
+    });
     assert_eq!(fetched, 15);
 }
 
@@ -206,6 +205,16 @@ fn an_old_plane_is_read_and_an_outage_is_answered_from_the_mirror() {
     let cards = world.ok("get_board_cards", json!({}));
     assert_eq!((&cards["total"], &cards["stale"]), (&json!(2), &json!(true)));
     assert!(text(&cards["staleReason"]).contains("Try again in 59 s"));
+}
+
+#[test]
+fn a_proxy_s_passing_404_hides_no_blocker() {
+    let project = Project::new();
+    let (item, blocker) = (project.item("one"), project.item("two"));
+    project.add_blocker(&item, &blocker);
+    project.plane.inject(Rule::new(Fault::HtmlPage(404)).path("/work-items/"));
+
+    assert_eq!(project.open().card("SDK-1")["blockedBy"], json!(["SDK-2"]));
 }
 
 #[test]

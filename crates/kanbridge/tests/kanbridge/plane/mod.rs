@@ -1,6 +1,7 @@
 //! Plane, through the stand-in.
 
 mod mirror;
+mod retries;
 mod safety;
 mod tools;
 mod writes;
@@ -26,12 +27,7 @@ impl Project {
     fn new() -> Self {
         let plane = Arc::new(Plane::start());
         plane.set_rate_limit(100_000);
-        let setup = Setup::new()
-            .with("PLANE_BASE_URL", &plane.base_url())
-            .with("PLANE_API_KEY", &Plane::key("ada"))
-            .with("PLANE_DEFAULT_WORKSPACE", Plane::WORKSPACE)
-            .with("PLANE_DEFAULT_PROJECT_IDENTIFIER", "sdk")
-            .with("KANBRIDGE_BOARD", "plane:sdk");
+        let setup = connected(&plane);
         let project = Self { id: plane.add_project("Client SDK", "SDK"), plane, setup };
         ["bug", "docs"].into_iter().for_each(|name| drop(project.add("labels", json!({ "name": name }))));
         project
@@ -82,6 +78,15 @@ impl Project {
         self.call("ada", "POST", &format!("{kind}s/{group}/{kind}-issues"), json!({ "issues": items }));
     }
 
+    fn add_blocker(&self, item: &str, blocker: &str) {
+        self.call(
+            "ada",
+            "POST",
+            &format!("work-items/{item}/relations"),
+            json!({ "relation_type": "blocked_by", "issues": [blocker] }),
+        );
+    }
+
     /// Of the requests since the last time of asking, how many have `part` in their path.
     fn requests(&self, part: &str) -> usize {
         self.plane.take_requests().iter().filter(|request| request.path.contains(part)).count()
@@ -90,6 +95,16 @@ impl Project {
     fn writes(&self) -> usize {
         self.plane.take_requests().iter().filter(|request| request.method != "GET").count()
     }
+}
+
+/// A new store each time.
+fn connected(plane: &Plane) -> Setup {
+    Setup::new()
+        .with("PLANE_BASE_URL", &plane.base_url())
+        .with("PLANE_API_KEY", &Plane::key("ada"))
+        .with("PLANE_DEFAULT_WORKSPACE", Plane::WORKSPACE)
+        .with("PLANE_DEFAULT_PROJECT_IDENTIFIER", "sdk")
+        .with("KANBRIDGE_BOARD", "plane:sdk")
 }
 
 fn confirmed(args: Value) -> Value {

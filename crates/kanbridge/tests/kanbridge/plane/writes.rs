@@ -4,7 +4,7 @@ use kanbridge_testkit::plane::{Fault, Rule};
 use serde_json::{Value, json};
 
 use super::{Project, confirmed};
-use crate::world::{column, text};
+use crate::world::{column, merged, text};
 
 #[test]
 fn a_move_is_one_small_answer_and_four_requests() {
@@ -32,8 +32,7 @@ fn only_the_edited_block_of_a_description_is_rewritten_and_undo_brings_back_the_
     let project = Project::new();
     let html = r#"<div><p><span data-text-color="red">Red</span></p><p class="a">Plain</p></div>"#;
     let (item, world) = (project.add("work-items", json!({ "name": "one", "description_html": html })), project.open());
-    let edit =
-        |args| world.ok("update_task_details", confirmed(crate::world::merged(args, json!({ "taskId": "SDK-1" }))));
+    let edit = |args| world.ok("update_task_details", confirmed(merged(args, json!({ "taskId": "SDK-1" }))));
 
     assert_eq!(edit(json!({ "description": world.card("SDK-1")["description"] }))["outcome"], "unchanged");
     assert_eq!(project.writes(), 0);
@@ -68,6 +67,19 @@ fn an_assignee_whom_plane_would_drop_costs_the_card_nobody() {
 }
 
 #[test]
+fn an_assignee_whom_plane_drops_while_adding_another_is_reported() {
+    let project = Project::new();
+    let item = project.add("work-items", json!({ "name": "one", "assignees": [project.plane.user_id("ben")] }));
+    project.plane.demote(&project.id, "ben");
+
+    let add = confirmed(json!({ "taskId": "SDK-1", "addAssignees": ["ada"] }));
+    let failure = project.open().fails("NOT_APPLIED", "update_task_details", add);
+
+    assert!(text(&failure["message"]).contains("also lost the member \"Ben Example\""), "{failure}");
+    assert_eq!(project.get(&item)["assignees"], json!([project.plane.user_id("ada")]));
+}
+
+#[test]
 fn joining_a_cycle_leaves_the_old_one_and_undo_goes_back() {
     let project = Project::new();
     let (item, world) = (project.item("one"), project.open());
@@ -75,8 +87,7 @@ fn joining_a_cycle_leaves_the_old_one_and_undo_goes_back() {
     project.cycle("Now", -2, 5);
     project.cycle("Past", -9, -3);
     project.add("modules", json!({ "name": "Auth" }));
-    let change =
-        |args| world.call("update_task_details", confirmed(crate::world::merged(args, json!({ "taskId": "SDK-1" }))));
+    let change = |args| world.call("update_task_details", confirmed(merged(args, json!({ "taskId": "SDK-1" }))));
 
     assert_eq!(change(json!({ "addGroups": ["Past"] }))["code"], "RULE_VIOLATION");
     assert_eq!(change(json!({ "addGroups": ["current", "auth"] }))["card"]["groups"], json!(["Now", "Auth"]));
@@ -107,12 +118,7 @@ fn what_plane_would_accept_and_should_not_is_refused_before_any_write() {
     let top = project.add("work-items", json!({ "name": "top", "start_date": "2031-05-06" }));
     let middle = project.add("work-items", json!({ "name": "middle", "parent": top }));
     project.add("work-items", json!({ "name": "bottom", "parent": middle }));
-    project.call(
-        "ada",
-        "POST",
-        &format!("work-items/{top}/relations"),
-        json!({ "relation_type": "blocked_by", "issues": [middle] }),
-    );
+    project.add_blocker(&top, &middle);
     let world = project.open();
 
     for (code, field, value) in [
@@ -133,39 +139,9 @@ fn a_blocked_card_is_not_handed_out_though_its_blockers_were_never_read() {
     let project = Project::new();
     let (blocker, blocked) =
         (project.item("first"), project.add("work-items", json!({ "name": "second", "priority": "urgent" })));
-    project.call(
-        "ada",
-        "POST",
-        &format!("work-items/{blocked}/relations"),
-        json!({ "relation_type": "blocked_by", "issues": [blocker] }),
-    );
+    project.add_blocker(&blocked, &blocker);
 
     assert_eq!(project.open().ok("start_task", confirmed(json!({})))["card"]["id"], "SDK-1");
-}
-
-#[test]
-fn a_retry_after_a_lost_reply_or_a_failed_attach_makes_nothing_twice() {
-    let project = Project::new();
-    project.cycle("Now", -2, 5);
-    let world = project.open();
-    let create = confirmed(json!({ "title": "one", "groups": ["Now"], "clientToken": "t" }));
-    let comment = confirmed(json!({ "taskId": "SDK-1", "text": "<b>a</b>\n\nb", "clientToken": "c" }));
-
-    project.plane.inject(Rule::new(Fault::DropReply).writes());
-    world.fails("OUTCOME_UNKNOWN", "create_task", create.clone());
-    project.plane.inject(Rule::new(Fault::HtmlPage(503)).writes());
-    world.fails("MCP_ERROR", "create_task", create.clone());
-    assert_eq!(world.ok("create_task", create)["card"]["groups"], json!(["Now"]));
-    project.plane.inject(Rule::new(Fault::DropReply).writes());
-    world.fails("OUTCOME_UNKNOWN", "add_comment", comment.clone());
-    world.ok("add_comment", comment);
-
-    let items = project.call("ada", "GET", "work-items", Value::Null);
-    let comments =
-        project.call("ada", "GET", &format!("work-items/{}/comments", text(&items["results"][0]["id"])), Value::Null);
-    assert_eq!(items["count"], 1);
-    assert_eq!(column(&comments["results"], "comment_html"), ["<p>&lt;b&gt;a&lt;/b&gt;</p><p>b</p>"]);
-    assert_eq!(comments["results"][0]["access"], "INTERNAL");
 }
 
 #[test]

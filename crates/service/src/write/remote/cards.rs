@@ -42,7 +42,9 @@ impl Sender<'_> {
         for item in card.items() {
             missing.iter().position(|text| text.trim() == item.text.trim()).map(|at| missing.remove(at));
         }
-        if found.is_some() && missing.is_empty() && !relinked && self.earlier != Outcome::Partial {
+        // The call that made the card ended before it had seen the card whole.
+        let is_unchecked = matches!(self.earlier, Outcome::Partial | Outcome::Unknown);
+        if found.is_some() && missing.is_empty() && !relinked && !is_unchecked {
             return Ok(self.found());
         }
         if !missing.is_empty() {
@@ -55,9 +57,8 @@ impl Sender<'_> {
             return Ok(Outcome::Unverified);
         };
         // A card found by a retry may have been edited since, so there only a field that is still empty counts.
-        let counts = |edit: &Edit| {
-            !edit.after.is_local() && (found.is_none() || (self.earlier == Outcome::Partial && real.has(&edit.before)))
-        };
+        let counts =
+            |edit: &Edit| !edit.after.is_local() && (found.is_none() || (is_unchecked && real.has(&edit.before)));
         let asked = Card::default().edits_to(planned).into_iter().filter(counts);
         let mut dropped: Vec<&str> = asked.filter(|edit| !took(edit, &real)).map(|edit| edit.after.name()).collect();
         dropped.extend((real.items().count() < planned.items().count()).then_some("checklist"));
