@@ -5,6 +5,7 @@ mod http;
 mod operation;
 mod replicas;
 mod sign_in;
+mod store_trouble;
 
 use kanbridge_testkit::process::Served;
 

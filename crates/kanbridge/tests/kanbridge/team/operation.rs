@@ -3,8 +3,8 @@
 use std::process::Command;
 use std::time::Duration;
 
-use kanbridge_testkit::Shape;
 use kanbridge_testkit::postgres::Server;
+use kanbridge_testkit::{Shape, eventually};
 use serde_json::json;
 
 use super::http::Http;
@@ -50,9 +50,7 @@ fn a_stopping_server_finishes_its_writes_and_lets_its_waiters_go() {
         let waiting = scope.spawn(|| client.call("get_changes", wait));
         let writing =
             scope.spawn(|| client.call("create_task", json!({ "board": BOARD, "title": "x", "confirm": true })));
-        while trello.requests().len() < 3 {
-            std::thread::sleep(Duration::from_millis(5));
-        }
+        eventually(|| trello.requests().len() >= 3);
         assert!(Command::new("kill").arg(server.process.id().to_string()).status().unwrap().success());
 
         assert_eq!(writing.join().unwrap()["outcome"], "applied");

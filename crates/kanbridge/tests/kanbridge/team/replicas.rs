@@ -7,11 +7,14 @@ use std::thread::{scope, sleep};
 use std::time::{Duration, Instant};
 
 use kanbridge_model::TrackerKind;
+use kanbridge_testkit::kanboard::Kanboard;
 use kanbridge_testkit::postgres::Server;
+use kanbridge_testkit::{Shape, eventually};
 use serde_json::{Value, json};
 
 use super::http::Http;
 use super::{serve, token};
+use crate::trello::stand_in;
 use crate::world::{Setup, World, column, merged, text};
 
 const CARDS: usize = 200;
@@ -163,4 +166,53 @@ fn replicas_share_one_rate_limit() {
         (0..5).map(|turn| create(turn)["code"] == "RATE_LIMITED").collect::<Vec<_>>(),
         [false, false, false, true, true]
     );
+}
+
+#[test]
+fn only_one_replica_fills_in_a_mirror_s_history() {
+    let export = Shape { cards: 100, actions: 4500, seed: 4, now: jiff::Timestamp::now() }.export();
+    let (question, (trello, setup)) = (json!({ "board": export["id"], "days": 1 }), stand_in(vec![export]));
+    // This process leaves older history to those that stay.
+    assert_eq!(setup.run(&["call", "get_list_flow", &question.to_string()]).code, 0);
+    let servers = [setup.serve(), setup.serve()];
+    trello.clear_requests();
+    trello.set_latency(Duration::from_millis(200));
+
+    scope(|scope| {
+        for server in &servers {
+            scope.spawn(|| Http::new(&server.url).call("get_list_flow", question.clone()));
+        }
+    });
+
+    let older_pages = || -> Vec<String> {
+        let requests = trello.requests().into_iter().filter(|request| request.path.ends_with("/actions"));
+        requests.filter_map(|mut request| request.query.remove("before")).collect()
+    };
+    eventually(|| BTreeSet::from_iter(older_pages()).len() >= 5);
+    let asked = older_pages();
+    assert_eq!(asked.len(), BTreeSet::from_iter(&asked).len(), "{asked:?}");
+}
+
+#[test]
+fn only_one_replica_polls_and_another_takes_over_from_it() {
+    const BETWEEN_POLLS: Duration = Duration::from_secs(5);
+    let kanboard = Kanboard::instant();
+    let setup = Setup::new()
+        .with("KANBOARD_URL", &kanboard.url)
+        .with("KANBOARD_USERNAME", "alice")
+        .with("KANBOARD_TOKEN", "token");
+    assert_eq!(setup.run(&["sync", "kanboard:1"]).code, 0);
+    let new_polls = || kanboard.take_methods().iter().filter(|method| *method == "getProjectActivity").count();
+    new_polls();
+
+    let (started, mut first) = (Instant::now(), setup.serve());
+    eventually(|| new_polls() > 0);
+    let _second = setup.serve();
+    sleep(Duration::from_secs(1));
+    // Only a very slow machine gets as far as the first replica's next poll.
+    assert!(BETWEEN_POLLS * new_polls() as u32 <= started.elapsed());
+
+    first.process.kill();
+    new_polls();
+    eventually(|| new_polls() > 0);
 }

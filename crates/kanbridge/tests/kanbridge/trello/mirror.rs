@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use kanbridge_service::{Caller, Watcher};
-use kanbridge_testkit::trello::{Access, DateBounds, Fault, OTHER_MEMBER, Rule};
-use kanbridge_testkit::{Shape, Trello};
+use kanbridge_testkit::trello::{Access, CardBounds, DateBounds, Fault, OTHER_MEMBER, Rule};
+use kanbridge_testkit::{Shape, Trello, eventually};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
@@ -129,10 +129,7 @@ fn a_client_is_told_of_progress_and_older_history_fills_in_behind() {
         .unwrap();
     assert_eq!(client.notices[0]["params"]["progressToken"], "p");
 
-    let reached_the_start =
-        || trello.requests().iter().filter(|request| request.path.ends_with("/actions")).count() >= 5;
-    let mut looks = (0..600).map(|_| std::thread::sleep(std::time::Duration::from_millis(50)));
-    assert!(looks.any(|()| reached_the_start()));
+    eventually(|| trello.requests().iter().filter(|request| request.path.ends_with("/actions")).count() >= 5);
 }
 
 #[test]
@@ -169,6 +166,26 @@ fn a_page_that_is_too_heavy_is_asked_for_in_parts() {
         setup.open().ok("get_board_cards", json!({ "board": export["id"], "includeClosed": true }))["total"],
         600
     );
+}
+
+#[test]
+fn paging_loses_no_card_that_shares_its_second_with_others() {
+    // No page ends with a second. In the last case, one second holds more than a page.
+    for (bounds, a_second) in [(CardBounds::BySecond, 70), (CardBounds::ById, 70), (CardBounds::ById, 1500)] {
+        let card = |number: usize| {
+            let id = format!("{:08x}{:016x}", 0x6100_0000 + number / a_second, number + 1);
+            json!({ "id": id, "idBoard": BOARD, "idList": TODO, "name": "copy", "closed": false })
+        };
+        let (trello, setup) =
+            stand_in(vec![merged(empty_board(), json!({ "cards": Vec::from_iter((0..2200).map(card)) }))]);
+        trello.set_card_bounds(bounds);
+        let world = setup.open();
+
+        // The second reading knows the ids, and so asks for its pages side by side.
+        let totals = [(); 2].map(|()| world.ok("get_board_cards", json!({ "board": BOARD }))["total"].take());
+
+        assert_eq!(totals, [2200; 2], "{bounds:?}, {a_second} a second");
+    }
 }
 
 #[test]
