@@ -121,3 +121,17 @@ for (const [name, screen] of Object.entries({
     });
   });
 }
+
+test.describe("on a phone", () => {
+  test.use({ viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true });
+
+  test("every view shows the board's whole name", async ({ board, agent, page }) => {
+    await agent("manage_board", { action: "create_board", name: "Spring catalogue" });
+    await board.open("/?board=Spring+catalogue");
+    for (const view of ["Insights", "History", "Board"]) {
+      await page.getByRole("link", { name: view, exact: true }).click();
+      await expect(page.locator("nav [aria-current]")).toHaveText(view);
+      expect(await page.locator("h1 bdi").evaluate((name) => name.scrollWidth - name.clientWidth)).toBe(0);
+    }
+  });
+});

@@ -1,4 +1,4 @@
-// Speaks the MCP Apps protocol with the client that frames this page. It imports nothing, so it can be inlined.
+// Speaks the MCP Apps protocol with the client that frames this page.
 
 const PROTOCOL = "2026-01-26";
 const URI = "ui://kanbridge/app";

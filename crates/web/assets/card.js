@@ -5,6 +5,9 @@ import { all, closest, on, one } from "./dom.js";
 import { showNote } from "./notes.js";
 import { address, Part, place } from "./server.js";
 
+/** For this long, a remote card is read from its tracker again only if it has changed. */
+const FRESH_MS = 45_000;
+
 const dialog = one("#card-dialog", HTMLDialogElement);
 const content = one("#card", HTMLElement);
 const boardTitle = document.body.dataset.title ?? "";
@@ -13,17 +16,20 @@ const drafts = new Map();
 const cameForCard = Boolean(openId());
 let isOpening = false;
 let rows = "";
+let readAt = Date.now();
 
 const card = new Part(
-  () => {
+  (isReloading) => {
     const id = openId();
-    return id ? address(`/parts/cards/${id}`, rows ? { rows } : {}) : null;
+    const seen = !isReloading && Date.now() - readAt < FRESH_MS && content.dataset.edition;
+    return id ? address(`/parts/cards/${id}`, { ...(rows && { rows }), ...(seen && { seen }) }) : null;
   },
   ({ code, elements }) => {
     if (code) {
       if (isOpening || code !== "UNREACHABLE") showNote(elements, null);
       if (!dialog.open) history.replaceState(null, "", boardAddress());
-    } else {
+    } else if (elements.length) {
+      readAt = Date.now();
       if (isOpening) putAway();
       place(elements);
       if (isOpening) open();

@@ -142,7 +142,8 @@ function fetchWhatIsNear() {
       return box.bottom > top - REACH && box.top < bottom + REACH;
     });
   });
-  for (const column of short) column.dataset.uiGrown = "yes";
+  // The page opens with fewer cards than any later request brings.
+  if (requested) for (const column of short) column.dataset.uiGrown = "yes";
   // A screen taller than a column's window must not ask for that window for ever.
   if (short.length && url() !== requested) columns.refresh();
 }

@@ -69,10 +69,11 @@ export class Part {
   #show;
   #latest = Promise.resolve();
   #queued = false;
+  #isReloading = false;
   #underWay = new AbortController();
 
   /**
-   * @param {() => string | null} url null while the part is hidden
+   * @param {(isReloading: boolean) => string | null} url null while the part is hidden
    * @param {(reply: Reply) => void} show
    */
   constructor(url, show = ({ elements }) => place(elements)) {
@@ -104,12 +105,14 @@ export class Part {
   /** The same, but an answer that is already on its way is out of date and is never shown. */
   reload() {
     this.#underWay.abort();
+    this.#isReloading = true;
     return this.refresh();
   }
 
   async #load() {
     this.#queued = false;
-    const url = this.#url();
+    const url = this.#url(this.#isReloading);
+    this.#isReloading = false;
     if (!url) return;
     this.#underWay = new AbortController();
     const { signal } = this.#underWay;

@@ -1,4 +1,4 @@
-// Shows the details of whatever part of a chart is pointed at or touched. It imports nothing, so it can be inlined.
+// Shows the details of whatever part of a chart is pointed at or touched.
 
 const GAP = 14;
 

@@ -1,13 +1,11 @@
 //! The board and its charts as an MCP App, from the templates of the web pages. It only shows; nothing in it edits.
-//!
-//! A client's sandbox lets the page load nothing, so its styles and scripts are inline.
 
 use axum::extract::Query;
 use axum::http::Uri;
 use kanbridge_model::{Error, Result};
 use kanbridge_service::board_page::{Filters, Scene, Source, Windows};
 use kanbridge_service::{Caller, Service, VERSION};
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 
 use crate::insights::{Choices, MOST_DOTS};
 use crate::reply::bad_address;
@@ -48,23 +46,13 @@ fn framed(scene: &Scene, content: Markup) -> Markup {
 }
 
 fn page(web_address: &str) -> Markup {
-    let inline = |name| PreEscaped(assets::text(name).unwrap_or_default());
-    html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { "kanbridge" }
-                @for name in ["theme.css", "board.css", "insights.css", "app.css"] { style { (inline(name)) } }
+    let body = html! {
+        body data-site=(web_address) data-version=(VERSION) {
+            nav.row aria-label="Views of this board" hidden {
+                @for (view, name) in VIEWS { button.quiet data-view=(view) { (name) } }
             }
-            body data-site=(web_address) data-version=(VERSION) {
-                nav.row aria-label="Views of this board" hidden {
-                    @for (view, name) in VIEWS { button.quiet data-view=(view) { (name) } }
-                }
-                div #view { pre { "Waiting for the answer…" } }
-                @for name in ["app.js", "tips.js"] { script type="module" { (inline(name)) } }
-            }
+            div #view { pre { "Waiting for the answer…" } }
         }
-    }
+    };
+    view::shell::document("kanbridge", &*assets::APP, body)
 }

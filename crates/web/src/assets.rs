@@ -1,11 +1,12 @@
-//! The stylesheets and scripts, built into the binary. Their URLs change with their content, so browsers keep them.
+//! The styles and scripts, which each page carries inline.
+//!
+//! A browser spends longer on twenty small requests than on drawing the board, and an MCP App may make none.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
-use axum::extract::Path;
-use axum::http::{StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use maud::{Markup, PreEscaped, Render, html};
+use sha2::{Digest, Sha256};
 
 macro_rules! embed {
     ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../assets/", $name)))),+] };
@@ -26,7 +27,6 @@ const FILES: &[(&str, &str)] = embed![
     "drag.js",
     "editor.js",
     "filters.js",
-    "icon.svg",
     "insights.css",
     "insights.js",
     "keyboard.js",
@@ -43,45 +43,80 @@ const FILES: &[(&str, &str)] = embed![
     "tips.js",
 ];
 
-static EDITION: LazyLock<String> = LazyLock::new(|| {
-    let mut hasher = DefaultHasher::new();
-    FILES.hash(&mut hasher);
-    format!("{:x}", hasher.finish())
+pub(crate) static SIGN_IN: LazyLock<Bundle> = LazyLock::new(|| Bundle::of(&[], &[]));
+pub(crate) static PROBLEM: LazyLock<Bundle> = LazyLock::new(|| Bundle::of(&[], &["shell.js"]));
+pub(crate) static BOARD: LazyLock<Bundle> =
+    LazyLock::new(|| Bundle::of(&["board.css", "card.css"], &["shell.js", "board.js"]));
+pub(crate) static INSIGHTS: LazyLock<Bundle> =
+    LazyLock::new(|| Bundle::of(&["board.css", "insights.css"], &["shell.js", "insights.js", "tips.js"]));
+pub(crate) static HISTORY: LazyLock<Bundle> =
+    LazyLock::new(|| Bundle::of(&["board.css", "insights.css"], &["shell.js", "past.js"]));
+pub(crate) static APP: LazyLock<Bundle> =
+    LazyLock::new(|| Bundle::of(&["board.css", "insights.css", "app.css"], &["app.js", "tips.js"]));
+
+pub(crate) static THEME_SCRIPT: LazyLock<String> = LazyLock::new(|| joined(&["theme.js"]));
+pub(crate) static ICON_URL: LazyLock<String> = LazyLock::new(|| {
+    format!("data:image/svg+xml;base64,{}", BASE64_STANDARD.encode(include_bytes!("../assets/icon.svg")))
 });
 
-pub(crate) fn url(name: &str) -> String {
-    format!("/assets/{}/{name}", *EDITION)
+/// One page's styles, and its modules as one script.
+pub(crate) struct Bundle {
+    style: String,
+    script: String,
 }
 
-pub(crate) fn text(name: &str) -> Option<&'static str> {
-    FILES.iter().find(|(file, _)| *file == name).map(|(_, text)| *text)
+impl Bundle {
+    fn of(styles: &[&str], modules: &[&'static str]) -> Self {
+        let (mut linked, mut script) = (Vec::new(), String::from("const modules = {};\n"));
+        modules.iter().for_each(|module| link(module, &mut linked, &mut script));
+        Self { style: joined(&[&["theme.css"], styles].concat()), script }
+    }
 }
 
-/// The modules and all that they import. Naming them in the page fetches them in one round rather than in several.
-pub(crate) fn with_imports<'a>(modules: &[&'a str]) -> Vec<&'a str> {
-    let (mut all, mut done) = (modules.to_vec(), 0);
-    while let Some(module) = all.get(done) {
-        let imports = text(module).unwrap_or_default().lines().filter(|line| line.starts_with("import "));
-        for import in imports.filter_map(|line| line.split_once("\"./")?.1.strip_suffix("\";")) {
-            if !all.contains(&import) {
-                all.push(import);
-            }
+impl Render for Bundle {
+    fn render(&self) -> Markup {
+        html! { style { (PreEscaped(&self.style)) } script type="module" { (PreEscaped(&self.script)) } }
+    }
+}
+
+/// The part of a content security policy that admits the web pages' own styles and scripts, and no others.
+pub(crate) fn policy() -> String {
+    let hash = |text: &String| format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(text)));
+    let pages = [&SIGN_IN, &PROBLEM, &BOARD, &INSIGHTS, &HISTORY];
+    let (styles, scripts) = (pages.map(|page| hash(&page.style)), pages.map(|page| hash(&page.script)));
+    format!("style-src {}; script-src {} {}", styles.join(" "), scripts.join(" "), hash(&THEME_SCRIPT))
+}
+
+/// By line, because a browser hashes the text with `\n`, however Git checked it out.
+fn lines(name: &str) -> std::str::Lines<'static> {
+    FILES.iter().find(|(file, _)| *file == name).expect("every asset is listed").1.lines()
+}
+
+fn joined(names: &[&str]) -> String {
+    Vec::from_iter(names.iter().flat_map(|name| lines(name))).join("\n")
+}
+
+/// Appends the module after those that it imports, each in a scope of its own.
+///
+/// The modules keep to one-line imports by name, exported declarations, and no cycles.
+fn link(module: &'static str, linked: &mut Vec<&'static str>, script: &mut String) {
+    if linked.contains(&module) {
+        return;
+    }
+    linked.push(module);
+    let (mut body, mut exports) = (String::new(), Vec::new());
+    for line in lines(module) {
+        if let Some((names, source)) = line.strip_prefix("import ").and_then(|import| import.split_once("\"./")) {
+            let source = source.trim_end_matches("\";");
+            link(source, linked, script);
+            body.extend(names.strip_suffix(" from ").map(|names| format!("const {names} = modules[{source:?}];")));
+        } else if let Some(declaration) = line.strip_prefix("export ") {
+            exports.extend(declaration.trim_start_matches("async ").split([' ', '(']).nth(1));
+            body += declaration;
+        } else {
+            body += line;
         }
-        done += 1;
+        body.push('\n');
     }
-    all
-}
-
-pub(crate) async fn serve(Path((edition, name)): Path<(String, String)>) -> Response {
-    let kind = match name.rsplit('.').next() {
-        Some("css") => "text/css; charset=utf-8",
-        Some("svg") => "image/svg+xml",
-        _ => "text/javascript; charset=utf-8",
-    };
-    // While replicas are being upgraded, one may be asked for another's edition.
-    let caching = if edition == *EDITION { "public, max-age=31536000, immutable" } else { "no-store" };
-    match text(&name) {
-        Some(text) => ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, caching)], text).into_response(),
-        None => StatusCode::NOT_FOUND.into_response(),
-    }
+    *script += &format!("modules[{module:?}] = (() => {{\n{body}return {{ {} }};\n}})();\n", exports.join(", "));
 }

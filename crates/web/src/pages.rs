@@ -8,6 +8,7 @@ use kanbridge_model::{Error, ListId, Result, limits};
 use kanbridge_service::PageArgs;
 use kanbridge_service::board_page::{Filters, Source, Windows};
 use kanbridge_service::read::{BoardArgs, FilteredArgs};
+use maud::Markup;
 use serde::Deserialize;
 
 use crate::reply::{Refusal, Reply, bad_address};
@@ -31,6 +32,8 @@ pub(crate) struct PartQuery {
     #[serde(default)]
     columns: String,
     reveal: Option<String>,
+    /// The edition of the remote card that the page shows.
+    seen: Option<String>,
     /// Whether to list the boards of trackers too.
     #[serde(default)]
     remote: bool,
@@ -52,7 +55,8 @@ pub(crate) async fn board(
         let card =
             card.map(|Path(id)| service.card_dialog(caller, query.board.as_deref(), &id, CARD_ROWS)).transpose()?;
         let board = card.as_ref().map(|card| &*card.scene.reference).or(query.board.as_deref());
-        let page = service.board_columns(caller, board, Source::Tracker, &filters, &Windows::default())?;
+        let windows = Windows { is_first: true, ..Windows::default() };
+        let page = service.board_columns(caller, board, Source::Tracker, &filters, &windows)?;
         Ok(view::board::page(&page, &filters, card.as_ref()))
     });
     page.await.map_err(Refusal::page)
@@ -75,9 +79,14 @@ pub(crate) async fn columns(visitor: Visitor, Query(query): Query<PartQuery>, Qu
     Ok(parts.await?)
 }
 
+/// Says nothing of a card that is as the page has seen it.
 pub(crate) async fn card(visitor: Visitor, Path(id): Path<String>, Query(query): Query<PartQuery>) -> Reply {
     let part = visitor.call(move |service, caller| {
-        Ok(view::card::content(&service.card_dialog(caller, query.board.as_deref(), &id, query.rows(CARD_ROWS))?))
+        let board = query.board.as_deref();
+        if query.seen.is_some() && query.seen == service.mirrored_edition(caller, board, &id)? {
+            return Ok(Markup::default());
+        }
+        Ok(view::card::content(&service.card_dialog(caller, board, &id, query.rows(CARD_ROWS))?))
     });
     Ok(part.await?)
 }
@@ -138,6 +147,7 @@ impl PartQuery {
         Ok(Windows {
             lists: self.columns.split_terminator(',').map(window).collect::<Result<_>>()?,
             reveal: self.reveal.clone(),
+            is_first: false,
         })
     }
 }

@@ -1,16 +1,21 @@
 //! What keeps other sites from reading or changing the board, and a card's text from running or fetching anything.
 
+use std::sync::LazyLock;
+
 use axum::extract::Request;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
+use crate::assets;
+
+static POLICY: LazyLock<String> = LazyLock::new(|| {
+    let rest = "img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+    format!("default-src 'none'; {}; {rest}", assets::policy())
+});
+
 const HEADERS: [(&str, &str); 5] = [
-    (
-        "content-security-policy",
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-         form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-    ),
+    ("cache-control", "no-store"),
     ("cross-origin-opener-policy", "same-origin"),
     ("cross-origin-resource-policy", "same-origin"),
     ("referrer-policy", "same-origin"),
@@ -28,9 +33,8 @@ pub(crate) async fn protect(request: Request, next: Next) -> Response {
     } else {
         next.run(request).await
     };
-    for (name, value) in HEADERS {
+    for (name, value) in HEADERS.into_iter().chain([("content-security-policy", POLICY.as_str())]) {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
-    response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     response
 }

@@ -13,10 +13,10 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
-use crate::Site;
 use crate::reply::Refusal;
 use crate::view::shell::Page;
 use crate::visitor::blocking;
+use crate::{Site, assets};
 
 const COOKIE: &str = "kanbridge";
 
@@ -32,7 +32,7 @@ pub(crate) struct Entered {
 
 /// Whether a request for `path` needs no sign-in. None of these can reach a board.
 pub fn is_open(path: &str) -> bool {
-    matches!(path, "/sign-in" | "/sign-out") || path.starts_with("/assets/")
+    matches!(path, "/sign-in" | "/sign-out")
 }
 
 pub fn cookie(headers: &HeaderMap) -> Option<SecretString> {
@@ -90,7 +90,7 @@ fn is_own_page(address: &str) -> bool {
 }
 
 fn page(problem: Option<&str>) -> Markup {
-    Page { title: "Sign in to kanbridge", ..Page::default() }.around(html! {
+    Page { title: "Sign in to kanbridge", scene: None, bundle: &assets::SIGN_IN }.around(html! {
         main.sheet.stack {
             h2 { "Sign in to kanbridge" }
             form.stack method="post" {

@@ -6,6 +6,7 @@ use kanbridge_testkit::Shape;
 use kanbridge_testkit::process::Served;
 use serde_json::{Value, json};
 
+use crate::trello::{BOARD, empty_board, stand_in};
 use crate::world::{Setup, World, text};
 
 pub struct Tab {
@@ -88,9 +89,30 @@ fn a_board_of_many_lists_sends_cards_only_for_the_first_and_for_those_asked_for(
     let tab = Tab::open(&world.setup);
 
     let page = tab.get("/").body;
-    assert!(attribute(&page, "data-cursor").len() < 250 && !page.contains("Card 799"));
+    assert!(attribute(&page, "data-cursor").len() < 150 && !page.contains("Card 799"));
     let last = *attribute(page.split("List 39").next().unwrap(), "data-number").last().unwrap();
     assert!(tab.get(&format!("/parts/board?columns={last}")).body.contains("Card 799"));
+}
+
+#[test]
+fn an_open_remote_card_is_read_again_only_when_it_has_changed() {
+    let (trello, setup) = stand_in(vec![empty_board()]);
+    let list = trello.export(BOARD)["lists"][0]["id"].take();
+    let add = |name| text(&trello.call("POST", "/cards", json!({ "idList": list, "name": name }))["id"]).to_owned();
+    let (card, tab) = (add("Open"), Tab::open(&setup));
+    let sync = || assert_eq!(tab.post(&format!("/sync?board={BOARD}"), &json!({})).code, None);
+    sync();
+    let part = format!("/parts/cards/{card}?board={BOARD}");
+    let again = format!("{part}&seen={}", attribute(&tab.get(&part).body, "data-edition")[0]);
+
+    add("Another");
+    sync();
+    trello.clear_requests();
+    assert_eq!((&*tab.get(&again).body, trello.requests().len()), ("", 0));
+
+    trello.call("PUT", &format!("/cards/{card}"), json!({ "desc": "New words" }));
+    sync();
+    assert!(tab.get(&again).body.contains("New words"));
 }
 
 #[test]

@@ -18,8 +18,10 @@ use crate::{Caller, Service, cache};
 /// A window's cards at the top of a column, and on either side of a cursor.
 const AT_TOP: usize = 24;
 const EACH_SIDE: usize = 45;
+/// A screenful, since a browser's first paint waits for every card. The page asks for more where that is too few.
+const AT_FIRST: usize = 12;
 /// Columns that nobody asked for are filled from the left until the page has this many cards.
-const UNASKED_CARDS: usize = 200;
+const UNASKED_CARDS: usize = 120;
 const MOST_BLOCKERS: usize = 3;
 
 /// Where the viewer is looking.
@@ -29,6 +31,8 @@ pub struct Windows {
     pub lists: HashMap<ListId, Option<String>>,
     /// The id of a card that must be in its column's window.
     pub reveal: Option<String>,
+    /// Whether the page is only now opening.
+    pub is_first: bool,
 }
 
 #[derive(Debug)]
@@ -108,6 +112,7 @@ impl Service {
                 windows.reveal.as_ref().and_then(|id| cache::find(&cards, self.card_on(tx, board, id).ok()?));
             let tiler =
                 Tiler { tx, board, cards: &cards, subtasks: subtask_counts(board, &cards), query: filters.query() };
+            let at_top = if windows.is_first { AT_FIRST } else { AT_TOP };
             let (mut columns, mut shown) = (Vec::new(), 0);
             for (list, pile) in board.lists.iter().zip(piles).filter(|(list, _)| list.is_open()) {
                 let (around, count) = match (revealed.filter(|card| card.list == list.id), windows.lists.get(&list.id))
@@ -115,7 +120,7 @@ impl Service {
                     (Some(card), _) => (Some(key(card)), EACH_SIDE),
                     (None, Some(Some(cursor))) => (Some(parse_cursor(cursor)?), EACH_SIDE),
                     (None, Some(None)) => (None, AT_TOP),
-                    (None, None) => (None, if shown < UNASKED_CARDS { AT_TOP } else { 0 }),
+                    (None, None) => (None, if shown < UNASKED_CARDS { at_top } else { 0 }),
                 };
                 shown += columns.push_mut(tiler.column(list, pile, around, count)?).tiles.len();
             }

@@ -26,12 +26,7 @@ const SHORTCUTS: [(&[&str], &str); 12] = [
 
 pub(crate) fn page(board: &BoardPage, filters: &Filters, open: Option<&CardPage>) -> Markup {
     let scene = &board.scene;
-    let page = Page {
-        title: &scene.board.name,
-        scene: Some(scene),
-        styles: &["board.css", "card.css"],
-        modules: &["shell.js", "board.js"],
-    };
+    let page = Page { title: &scene.board.name, scene: Some(scene), bundle: &crate::assets::BOARD };
     page.around(html! {
         (top_bar(Some(scene), "/", controls(board, filters)))
         section.tool-bar aria-label="Filters and status" {

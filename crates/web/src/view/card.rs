@@ -15,7 +15,8 @@ use super::{dates, description, properties, tags};
 pub(crate) fn content(page: &CardPage) -> Markup {
     let CardPage { scene, card, link, .. } = page;
     html! {
-        div #card data-card=(link.id) data-title={ (link.number) " " (link.title) } data-args=(json!({ "taskId": link.id })) {
+        div #card data-card=(link.id) data-edition=[page.edition()]
+            data-title={ (link.number) " " (link.title) } data-args=(json!({ "taskId": link.id })) {
             (bar(page))
             div.card-layout {
                 div.card-heading.stack {

@@ -17,12 +17,7 @@ pub(crate) fn page(scene: &Scene, then: &Snapshot) -> Markup {
     let first = then.first_card_at.map_or(today, |at| at.date(&scene.now.zone)).min(shown);
     let number = |day: Date| day.duration_since(first).as_hours() / 24;
     let title = format!("History: {}", scene.board.name);
-    let page = Page {
-        title: &title,
-        scene: Some(scene),
-        styles: &["board.css", "insights.css"],
-        modules: &["shell.js", "past.js"],
-    };
+    let page = Page { title: &title, scene: Some(scene), bundle: &crate::assets::HISTORY };
     page.around(html! {
         (top_bar(Some(scene), "/history", html! { span.grow {} }))
         form #when .tool-bar aria-label="Date shown" {

@@ -1,53 +1,53 @@
 //! What every page shares: the document, the top bar and the frame of a dialog.
 
 use kanbridge_service::board_page::Scene;
-use maud::{DOCTYPE, Markup, html};
+use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
 use super::icon::Icon;
 use super::links::board_url;
 use super::{notes, switcher};
-use crate::assets;
+use crate::assets::{self, Bundle};
 
 /// The pages about a board, as the top bar lists them.
 const SECTIONS: &[(&str, &str)] = &[("/", "Board"), ("/insights", "Insights"), ("/history", "History")];
 
-#[derive(Default)]
 pub(crate) struct Page<'a> {
     pub title: &'a str,
     /// The board that the page's scripts ask about.
     pub scene: Option<&'a Scene>,
-    /// Names in `assets`, beyond the theme.
-    pub styles: &'a [&'a str],
-    /// A page with a top bar needs `shell.js`.
-    pub modules: &'a [&'a str],
+    pub bundle: &'a Bundle,
 }
 
 impl Page<'_> {
-    pub(crate) fn around(&self, body: Markup) -> Markup {
-        html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (self.title) }
-                    link rel="icon" href=(assets::url("icon.svg"));
-                    script src=(assets::url("theme.js")) {}
-                    @for style in ["theme.css"].iter().chain(self.styles) { link rel="stylesheet" href=(assets::url(style)); }
-                    @for module in assets::with_imports(self.modules) { link rel="modulepreload" href=(assets::url(module)); }
-                    @for module in self.modules { script type="module" src=(assets::url(module)) {} }
-                }
-                body
-                    data-board=[self.scene.map(|scene| &scene.reference)]
-                    data-title=[self.scene.map(|scene| &scene.board.name)]
-                    data-tracker=[self.scene.map(|scene| scene.board.tracker.name())]
-                {
-                    (body)
-                    div #notices {}
-                    div #announcer .unseen role="status" {}
-                    template #unreachable { (notes::unreachable()) }
-                }
+    pub(crate) fn around(&self, content: Markup) -> Markup {
+        let head = html! { link rel="icon" href=(*assets::ICON_URL); script { (PreEscaped(&*assets::THEME_SCRIPT)) } (self.bundle) };
+        let body = html! {
+            body
+                data-board=[self.scene.map(|scene| &scene.reference)]
+                data-title=[self.scene.map(|scene| &scene.board.name)]
+                data-tracker=[self.scene.map(|scene| scene.board.tracker.name())]
+            {
+                (content)
+                div #notices {}
+                div #announcer .unseen role="status" {}
+                template #unreachable { (notes::unreachable()) }
             }
+        };
+        document(self.title, head, body)
+    }
+}
+
+pub(crate) fn document(title: &str, head: impl Render, body: Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) }
+                (head)
+            }
+            (body)
         }
     }
 }
@@ -92,7 +92,7 @@ pub(crate) fn close_button() -> Markup {
 
 /// A page that has only a problem to show, and the way to another board.
 pub(crate) fn problem_page(message: &str) -> Markup {
-    Page { title: "This page cannot be shown", modules: &["shell.js"], ..Page::default() }.around(html! {
+    Page { title: "This page cannot be shown", scene: None, bundle: &assets::PROBLEM }.around(html! {
         (top_bar(None, "", html! { span.grow {} }))
         main.sheet.stack {
             h2 { "This page cannot be shown" }

@@ -17,7 +17,7 @@ use crate::world::{World, merged, text};
 
 /// In everything on the boards that the limited token must not see, and in no request.
 const SECRET: &str = "classified";
-const OPEN_ROUTES: [&str; 5] = ["/assets/{edition}/{name}", "/health", "/ready", "/sign-in", "/sign-out"];
+const OPEN_ROUTES: [&str; 4] = ["/health", "/ready", "/sign-in", "/sign-out"];
 const OWN_CARD: &str = "1";
 
 /// The boards Mine and Vault, one on Trello and one on Plane.
@@ -92,8 +92,7 @@ impl Office {
             for route in routes() {
                 let path =
                     route.replace("{id}", &card).replace("{name}", if board.is_empty() { "Vault" } else { &board });
-                let path =
-                    path.replace("{file}", "board.json").replace("{edition}", "0").replace("{chart}", "ageing.csv");
+                let path = path.replace("{file}", "board.json").replace("{chart}", "ageing.csv");
                 let query =
                     if board.is_empty() { "?remote=true".into() } else { format!("?remote=true&board={board}") };
                 let mut posts = vec![(path.clone(), empty_board())];
@@ -222,7 +221,7 @@ fn without_a_live_token_nothing_answers() {
         }
         assert_eq!(client.send("POST", "/mcp", &message("initialize", json!({}))).status, 401);
         assert_eq!(["/health", "/ready", "/sign-in"].map(|path| client.get(path).status), [200; 3]);
-        assert!(!client.get("/assets/../parts/board?board=Vault").body.contains(SECRET));
+        assert!(!client.get("/sign-in/../parts/board?board=Vault").body.contains(SECRET));
     }
     assert_eq!(office.world.service.latest_change().unwrap(), before);
 }

@@ -48,12 +48,7 @@ const CHARTS: [(Chart, &str, &str); 5] = [
 /// `query` is the page's own, which its CSV links repeat.
 pub(crate) fn page(scene: &Scene, insights: &Insights, choices: &Choices, query: &str) -> Markup {
     let title = format!("Insights: {}", scene.board.name);
-    let page = Page {
-        title: &title,
-        scene: Some(scene),
-        styles: &["board.css", "insights.css"],
-        modules: &["shell.js", "insights.js", "tips.js"],
-    };
+    let page = Page { title: &title, scene: Some(scene), bundle: &crate::assets::INSIGHTS };
     page.around(html! {
         (top_bar(Some(scene), "/insights", html! { span.grow {} }))
         section.tool-bar aria-label="Filters" { (form(scene, choices)) }
