@@ -135,3 +135,11 @@ test.describe("on a phone", () => {
     }
   });
 });
+
+test("history opens on a day that has cards, however young the board", async ({ kanbridge, agent, page }) => {
+  await agent("create_task", { title: "First" });
+  await kanbridge.serve();
+  await page.goto(`${kanbridge.origin}/history`);
+
+  await expect(page.locator(".card-title")).toHaveText("First");
+});

@@ -102,12 +102,15 @@ impl Choices {
         Ok((with_outage(scene, answer.age.stale_reason), answer.facts))
     }
 
-    /// With no date, a week ago.
+    /// With no date, a week ago, or the day of the first card if the board is younger.
     pub(crate) fn past(&self, service: &Service, caller: &Caller<'_>, source: Source) -> Result<(Scene, Snapshot)> {
         let scene = service.scene(caller, self.board.as_deref(), Source::Mirror)?;
-        let at =
-            self.at.clone().unwrap_or_else(|| scene.now.date().saturating_sub(jiff::Span::new().weeks(1)).to_string());
-        let answer = service.past_board(caller, &scene.reference, source, &at, CARDS_A_LIST)?;
+        let board_on = |day: &str| service.past_board(caller, &scene.reference, source, day, CARDS_A_LIST);
+        let week_ago = scene.now.date().saturating_sub(jiff::Span::new().weeks(1)).to_string();
+        let mut answer = board_on(self.at.as_ref().unwrap_or(&week_ago))?;
+        if let Some(first) = answer.facts.first_card_at.filter(|first| self.at.is_none() && *first > answer.facts.at) {
+            answer = board_on(&first.min(scene.now.at).date(&scene.now.zone).to_string())?;
+        }
         Ok((with_outage(scene, answer.age.stale_reason), answer.facts))
     }
 }

@@ -8,15 +8,14 @@ use axum::{Extension, Form};
 use kanbridge_model::{Code, Time};
 use kanbridge_service::Grant;
 use kanbridge_service::tokens::SIGN_IN_DAYS;
-use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
+use crate::Site;
 use crate::reply::Refusal;
-use crate::view::shell::Page;
+use crate::view::sign_in::page;
 use crate::visitor::blocking;
-use crate::{Site, assets};
 
 const COOKIE: &str = "kanbridge";
 
@@ -87,27 +86,4 @@ fn set_cookie(request: &HeaderMap, value: &str, seconds: i64) -> [(header::Heade
 fn is_own_page(address: &str) -> bool {
     address.bytes().all(|byte| byte.is_ascii_graphic())
         && address.strip_prefix('/').is_some_and(|rest| !rest.starts_with(['/', '\\']))
-}
-
-fn page(problem: Option<&str>) -> Markup {
-    Page { title: "Sign in to kanbridge", scene: None, bundle: &assets::SIGN_IN }.around(html! {
-        main.sheet.stack {
-            h2 { "Sign in to kanbridge" }
-            form.stack method="post" {
-                label.field {
-                    "Token"
-                    input type="password" name="token" required autofocus autocomplete="current-password"
-                        placeholder="kb_…" aria-invalid=[problem.map(|_| "true")];
-                }
-                @if let Some(problem) = problem { p role="alert" { span.chip.danger { (problem) } } }
-                p { button.primary { "Sign in" } }
-            }
-            p.muted { "Whoever runs this server makes you one with " code { "kanbridge token create" } "." }
-        }
-    })
-}
-
-/// For the top bar.
-pub(crate) fn sign_out_button(name: &str) -> Markup {
-    html! { form method="post" action="/sign-out" { button.quiet title={ "Signed in as " (name) } { "Sign out" } } }
 }

@@ -1,16 +1,14 @@
 //! What the everyday commands share: their options, and how an answer or a failure is shown.
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use jiff::tz::TimeZone;
-use kanbridge_model::{Code, Error, Outcome, Result, When, inert, limits};
+use kanbridge_model::{Code, Error, Outcome, Result, When, inert};
 use kanbridge_service::read::Answer;
 use kanbridge_service::write::{WriteArgs, Written};
-use kanbridge_service::{Page, PageArgs};
 use serde::Serialize;
 
-use super::print_json;
+use super::{print_json, print_styled};
 
 #[derive(clap::Args)]
 pub(crate) struct On {
@@ -37,16 +35,6 @@ pub(crate) struct Writing {
     agent: Option<String>,
 }
 
-#[derive(clap::Args)]
-pub(crate) struct Paging {
-    /// How many cards to show
-    #[arg(long, short = 'n', default_value_t = 50, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    limit: u32,
-    /// Show every card that matches
-    #[arg(long, short, conflicts_with = "limit")]
-    all: bool,
-}
-
 /// Scripts can tell these apart without reading the message. 2 is for a command that cannot be parsed.
 pub(crate) fn exit_code_of(code: Code) -> ExitCode {
     ExitCode::from(match code {
@@ -64,7 +52,7 @@ impl On {
     pub(crate) fn show<T: Serialize>(&self, result: Result<T>, in_words: impl FnOnce(T) -> String) -> Result<ExitCode> {
         match result {
             Ok(answer) if self.json => print_json(&answer),
-            Ok(answer) => drop(writeln!(std::io::stdout(), "{}", in_words(answer))),
+            Ok(answer) => print_styled(&in_words(answer)),
             Err(error) if self.json => {
                 print_json(&error.to_json());
                 return Ok(exit_code_of(error.code));
@@ -127,40 +115,6 @@ impl Writing {
         });
         refusal.map_or(shown, Err)
     }
-}
-
-impl Paging {
-    /// Asks for pages until there are enough rows. `parts` finds the rows and the page in an answer.
-    pub(crate) fn gather<T, Row>(
-        &self,
-        ask: impl Fn(PageArgs) -> Result<Answer<T>>,
-        parts: impl Fn(&mut T) -> (&mut Vec<Row>, &mut Page),
-    ) -> Result<Answer<T>> {
-        let (wanted, mut rows, mut cursor) =
-            (if self.all { usize::MAX } else { self.limit as usize }, Vec::new(), None);
-        loop {
-            let mut answer = ask(PageArgs { limit: Some((wanted - rows.len()).min(limits::PAGE_ROWS)), cursor })?;
-            let (new, page) = parts(&mut answer.facts);
-            rows.append(new);
-            cursor = page.next_cursor.clone();
-            if cursor.is_none() || rows.len() == wanted {
-                *new = rows;
-                return Ok(answer);
-            }
-        }
-    }
-}
-
-/// The table, and a line that says how much of the answer it is.
-pub(crate) fn with_count(table: &str, shown: usize, total: usize, board: &str) -> String {
-    let board = inert::line(board);
-    let count = match total {
-        0 => return format!("No matching card on {board}"),
-        1 => format!("1 card on {board}"),
-        _ if shown == total => format!("{total} cards on {board}"),
-        _ => format!("{shown} of {total} cards on {board}; --all shows the rest"),
-    };
-    format!("{table}\n{}", console::style(count).dim())
 }
 
 /// A tracker's own ids are not numbers, and go without the sign.

@@ -10,6 +10,7 @@ use crate::setup::Setup;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
+    /// Print the findings as JSON
     #[arg(long)]
     json: bool,
 }

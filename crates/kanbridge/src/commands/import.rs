@@ -27,6 +27,7 @@ pub(crate) struct Args {
     /// Such as windows-1252, for a file that is not UTF-8
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
+    /// Print the report as JSON
     #[arg(long)]
     json: bool,
 }

@@ -2,12 +2,13 @@
 
 use std::process::ExitCode;
 
-use kanbridge_model::{Result, WindowArgs, inert};
+use kanbridge_model::{Result, WindowArgs};
 use kanbridge_service::audit::LogFilter;
 use serde_json::{Map, Value};
 
-use super::{print, print_json};
+use super::{print_json, print_styled};
 use crate::setup::Setup;
+use crate::table::{self, Cell};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -49,29 +50,41 @@ pub(crate) fn run(setup: &Setup, args: Args) -> Result<ExitCode> {
         window: WindowArgs { since: args.since, before: args.before, ..WindowArgs::default() },
         limit: args.limit,
     };
-    for line in setup.service()?.read_log(&filter)? {
-        if args.json { print_json(&line) } else { print(&inert::line(&in_words(&line))) }
+    let lines = setup.service()?.read_log(&filter)?;
+    if args.json {
+        lines.iter().for_each(print_json);
+    } else if lines.is_empty() {
+        eprintln!("The log has no matching line.");
+    } else {
+        let headings = ["TIME", "CHANGE", "SESSION", "BY", "VERB", "OUTCOME", "CARD", "DETAIL"];
+        print_styled(&table::render(headings, lines.iter().map(row).collect()));
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn in_words(line: &Map<String, Value>) -> String {
-    let field = |key: &str| {
-        line.get(key)
-            .filter(|value| !value.is_null())
-            .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+fn row(line: &Map<String, Value>) -> [Cell; 8] {
+    let first_of = |keys: &[&str]| {
+        let value = keys.iter().find_map(|key| line.get(*key).filter(|value| !value.is_null()));
+        value.map(in_words).unwrap_or_default()
     };
-    let either = |keys: &[&str]| keys.iter().find_map(|key| field(key)).unwrap_or_default();
-    let change = field("changeId").map_or(String::new(), |change| format!("change {change}, "));
-    format!(
-        "{}  {:<12}  {:<17}  {:<9}  {}:{}  {}  ({change}session {})",
-        either(&["ts"]),
-        either(&["actor"]),
-        either(&["verb"]),
-        either(&["code", "outcome"]),
-        either(&["tool"]),
-        either(&["id"]),
-        either(&["message", "warning", "name", "targetList", "item", "due", "userAlias", "changed"]),
-        either(&["session"]),
-    )
+    let card = Some(first_of(&["id"])).filter(|id| !id.is_empty());
+    [
+        first_of(&["ts"]),
+        first_of(&["changeId"]),
+        first_of(&["session"]),
+        first_of(&["actor"]),
+        first_of(&["verb"]),
+        first_of(&["code", "outcome"]),
+        card.map(|id| format!("{}:{id}", first_of(&["tool"]))).unwrap_or_default(),
+        first_of(&["message", "warning", "name", "targetList", "item", "due", "userAlias", "changed"]),
+    ]
+    .map(Cell::new)
+}
+
+fn in_words(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(values) => Vec::from_iter(values.iter().map(in_words)).join(", "),
+        other => other.to_string(),
+    }
 }

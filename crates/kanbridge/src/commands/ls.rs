@@ -6,7 +6,8 @@ use console::Style;
 use kanbridge_model::{Now, Priority, Result};
 use kanbridge_service::read::{BoardArgs, CardFilterArgs, CardRow, CardsArgs};
 
-use super::answer::{On, Paging, local, with_count};
+use super::answer::{On, local};
+use super::paging::{Paging, with_count};
 use crate::setup::Setup;
 use crate::table::{self, Cell};
 

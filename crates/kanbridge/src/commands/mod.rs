@@ -15,6 +15,7 @@ pub(crate) mod log;
 pub(crate) mod ls;
 pub(crate) mod migrate;
 pub(crate) mod move_card;
+mod paging;
 pub(crate) mod search;
 pub(crate) mod serve;
 pub(crate) mod show;
@@ -25,18 +26,27 @@ pub(crate) mod undo;
 pub(crate) mod use_board;
 pub(crate) mod webhook;
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use kanbridge_model::inert;
 
-/// A reader that has gone, such as `head`, is no failure.
 fn print(text: &str) {
-    drop(writeln!(std::io::stdout(), "{}", inert::text(text)));
+    print_styled(&inert::text(text));
 }
 
 fn print_json(value: &impl serde::Serialize) {
-    drop(writeln!(std::io::stdout(), "{}", inert::json(&serde_json::json!(value).to_string())));
+    print_styled(&inert::json(&serde_json::json!(value).to_string()));
+}
+
+/// Users' text must already be inert. A reader that has gone, such as `head`, is no failure, but a full disk is.
+fn print_styled(text: &str) {
+    if let Err(error) = writeln!(std::io::stdout(), "{text}")
+        && error.kind() != ErrorKind::BrokenPipe
+    {
+        eprintln!("kanbridge: the output cannot be written: {error}");
+        std::process::exit(1);
+    }
 }
 
 fn exit_code(succeeded: bool) -> ExitCode {

@@ -6,7 +6,8 @@ use console::Style;
 use kanbridge_model::Result;
 use kanbridge_service::read::{BoardArgs, Hit, SearchArgs};
 
-use super::answer::{On, Paging, with_count};
+use super::answer::On;
+use super::paging::{Paging, with_count};
 use crate::setup::Setup;
 use crate::table::{self, Cell};
 

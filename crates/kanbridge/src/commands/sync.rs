@@ -20,6 +20,7 @@ pub(crate) struct Args {
     /// Delete the local copy instead; the tracker is not touched
     #[arg(long, requires = "named")]
     forget: bool,
+    /// Print the report as JSON
     #[arg(long)]
     json: bool,
 }

@@ -3,13 +3,14 @@
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use kanbridge_model::{Result, inert};
+use kanbridge_model::Result;
 use kanbridge_service::Role;
 use kanbridge_service::tokens::TokenRow;
 use secrecy::ExposeSecret;
 
-use super::{print, print_json};
+use super::{print, print_json, print_styled};
 use crate::setup::Setup;
+use crate::table::{self, Cell};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -59,9 +60,9 @@ fn list(tokens: &[TokenRow]) {
     if tokens.is_empty() {
         return eprintln!("There are no tokens. Make one with: kanbridge token create NAME --role write");
     }
-    let width = tokens.iter().map(|token| token.name.chars().count()).max().unwrap_or_default();
-    for TokenRow { name, role, boards, created_at } in tokens {
+    let row = |TokenRow { name, role, boards, created_at }: &TokenRow| {
         let boards = boards.as_ref().map_or("every board".into(), |boards| boards.join(", "));
-        print(&inert::line(&format!("{name:width$}  {:5}  {created_at}  {boards}", role.word())));
-    }
+        [name, role.word(), &created_at.to_string(), &boards].map(Cell::new)
+    };
+    print_styled(&table::render([""; 4], tokens.iter().map(row).collect()));
 }

@@ -97,7 +97,7 @@ fn the_log_is_filtered_and_shows_no_escape_codes() {
     setup.run(&["call", "update_task_status", r#"{"taskId":1,"status":"Nowhere"}"#]);
     let log = |filter: &[&str]| setup.run(&[&["log"], filter].concat()).out;
 
-    assert_eq!(log(&[]).lines().count(), 2);
+    assert_eq!(log(&[]).lines().skip(1).count(), 2);
     assert!(!log(&[]).contains('\u{1b}'));
     assert!(log(&["--agent", "one"]).contains("task.create") && !log(&["--agent", "one"]).contains("task.move"));
     assert_eq!(serde_json::from_str::<Value>(&log(&["--failed", "--json"])).unwrap()["code"], "REF_NOT_RESOLVED");

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::icon::{self, Icon};
 use super::links::card_url;
-use super::wording::{capitalised, count, points};
+use super::wording::{capitalised, count, points, title};
 use super::{dates, tags};
 
 const MOST_AVATARS: usize = 4;
@@ -113,9 +113,7 @@ fn tile(scene: &Scene, tile: &Tile, query: Option<&Query>) -> Markup {
                 }
                 (assignees(scene, state))
             }
-            a.card-title href=(card_url(scene, &link.id)) draggable="false" dir="auto" {
-                @if link.title.trim().is_empty() { "Untitled" } @else { (highlighted(&link.title, query)) }
-            }
+            a.card-title href=(card_url(scene, &link.id)) draggable="false" dir="auto" { (highlighted(title(&link.title), query)) }
             @if let Some(snippet) = &tile.snippet { p.snippet dir="auto" { (highlighted(snippet, query)) } }
             @if !chips.0.is_empty() { div.chips { (chips) } }
             @if *subtasks > 0 {

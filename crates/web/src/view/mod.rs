@@ -18,6 +18,7 @@ pub(crate) mod notes;
 pub(crate) mod past;
 mod properties;
 pub(crate) mod shell;
+pub(crate) mod sign_in;
 pub(crate) mod switcher;
 mod tags;
 mod wording;

@@ -7,10 +7,10 @@ use kanbridge_service::flow::{PastCard, Snapshot};
 use maud::{Markup, html};
 
 use super::icon;
-use super::insights::{long_date, title};
+use super::insights::long_date;
 use super::links::card_url;
 use super::shell::{Page, top_bar};
-use super::wording::{capitalised, count};
+use super::wording::{capitalised, count, title};
 
 pub(crate) fn page(scene: &Scene, then: &Snapshot) -> Markup {
     let (today, shown) = (scene.now.date(), then.at.date(&scene.now.zone));
@@ -87,9 +87,9 @@ fn tile(scene: &Scene, card: &PastCard) -> Markup {
     html! {
         li.card {
             @if card.since == Some(Difference::Removed) {
-                span dir="auto" { (title(&card.card)) }
+                span dir="auto" { (title(&card.card.title)) }
             } @else {
-                a.card-title href=(card_url(scene, &card.card.id)) dir="auto" { (title(&card.card)) }
+                a.card-title href=(card_url(scene, &card.card.id)) dir="auto" { (title(&card.card.title)) }
             }
             @if doubt.is_some() || since.is_some() {
                 div.chips {

@@ -5,7 +5,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
 use super::icon::Icon;
 use super::links::board_url;
-use super::{notes, switcher};
+use super::{notes, sign_in, switcher};
 use crate::assets::{self, Bundle};
 
 /// The pages about a board, as the top bar lists them.
@@ -70,7 +70,7 @@ pub(crate) fn top_bar(scene: Option<&Scene>, path: &str, controls: Markup) -> Ma
             }
             (controls)
             button #theme .quiet.square aria-label="Switch between light and dark" title="Light or dark (T)" aria-keyshortcuts="t" { (Icon::THEME) }
-            @if let Some(name) = scene.and_then(|scene| scene.signed_in_as.as_ref()) { (crate::sign_in::sign_out_button(name)) }
+            @if let Some(name) = scene.and_then(|scene| scene.signed_in_as.as_ref()) { (sign_in::sign_out_button(name)) }
         }
         (switcher::frame())
     }

@@ -21,7 +21,7 @@ pub(crate) fn frame() -> Markup {
         }))
         (dialog("import", "Import a board", false, html! {
             form.stack {
-                p.muted { "A Trello or kanbridge export, a CSV file, or Task Master's tasks.json. " "Importing an export again brings its board up to date, and keeps the edits made here." }
+                p.muted { "A Trello or kanbridge export, a CSV file, or Task Master's tasks.json. " "Importing a newer Trello export brings its board up to date, and keeps the edits made here." }
                 label.field { "File" input type="file" required autofocus; }
                 label.field { "Board name" input name="board" placeholder="The name in the file" autocomplete="off"; }
                 details {

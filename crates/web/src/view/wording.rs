@@ -20,3 +20,7 @@ pub(crate) fn capitalised(text: &str) -> String {
     let mut chars = text.chars();
     chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
 }
+
+pub(crate) fn title(title: &str) -> &str {
+    if title.trim().is_empty() { "Untitled" } else { title }
+}

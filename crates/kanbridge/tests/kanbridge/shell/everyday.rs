@@ -89,6 +89,15 @@ fn a_long_list_says_what_it_left_out_and_all_goes_past_a_page() {
     assert_eq!(world.setup.run(&["ls", "--all"]).printed().lines().count(), 1003);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_cannot_be_written_is_a_failure() {
+    let full_disk = std::fs::File::create("/dev/full").unwrap();
+    let ran = Setup::new().command(&["ls", "--json"]).stdout(full_disk).output().unwrap();
+
+    assert!(!ran.status.success() && String::from_utf8_lossy(&ran.stderr).contains("cannot be written"));
+}
+
 #[test]
 fn completions_know_the_commands() {
     for shell in ["bash", "zsh", "fish", "powershell"] {

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 
 use super::plot::{Days, Percent, Scale, long_date, plot};
 use crate::view::links::card_url;
-use crate::view::wording::counted;
+use crate::view::wording::{counted, title};
 
 /// The height of a line of text, as a share of the plot.
 const LABEL_HEIGHT: f64 = 6.5;
@@ -73,7 +73,7 @@ fn length(time: Duration) -> String {
 /// The table has the same links, so these stay out of the tab order.
 fn dot(scene: &Scene, card: &CardRef, detail: &str, x: Percent, y: Percent, is_hollow: bool) -> Markup {
     html! {
-        a href=(card_url(scene, &card.id)) tabindex="-1" aria-label=(card.title) data-tip={ (clip(&card.title, 120)) "\n" (detail) } {
+        a href=(card_url(scene, &card.id)) tabindex="-1" aria-label=(title(&card.title)) data-tip={ (clip(title(&card.title), 120)) "\n" (detail) } {
             circle.hollow[is_hollow] cx=(x) cy=(y) r="4.5" {}
         }
     }

@@ -8,7 +8,7 @@ mod table;
 
 use kanbridge_model::TagKind;
 use kanbridge_service::board_page::Scene;
-use kanbridge_service::flow::{Basis, CardRef, Duration, Insights, Percentiles};
+use kanbridge_service::flow::{Basis, Duration, Insights, Percentiles};
 use maud::{Markup, html};
 pub(super) use plot::long_date;
 use serde::Deserialize;
@@ -163,7 +163,10 @@ fn headline(insights: &Insights) -> Markup {
             div {
                 dt { "Finished" }
                 dd { (count(insights.weeks.iter().map(|week| week.finished).sum())) }
-                dd.muted { (long_date(insights.first)) " to " (long_date(insights.last)) }
+                dd.muted {
+                    @if insights.first == insights.last { "On " } @else { (long_date(insights.first)) " to " }
+                    (long_date(insights.last))
+                }
             }
             (time("Cycle time", &insights.cycle_time))
             (time("Lead time", &insights.lead_time))
@@ -239,8 +242,4 @@ fn basis(scene: &Scene, basis: &Basis) -> Markup {
             }
         }
     }
-}
-
-pub(super) fn title(card: &CardRef) -> &str {
-    if card.title.trim().is_empty() { "Untitled" } else { &card.title }
 }

@@ -6,6 +6,7 @@ use maud::{Markup, html};
 
 use super::{Chart, delivery};
 use crate::view::links::card_url;
+use crate::view::wording;
 
 pub(crate) struct Table<'a> {
     headings: Vec<&'a str>,
@@ -75,7 +76,7 @@ impl<'a> Table<'a> {
                     tbody {
                         @for (card, cells) in &self.rows {
                             tr {
-                                @if let Some(card) = card { td { a href=(card_url(scene, &card.id)) dir="auto" { (super::title(card)) } } }
+                                @if let Some(card) = card { td { a href=(card_url(scene, &card.id)) dir="auto" { (wording::title(&card.title)) } } }
                                 @for cell in cells { td { (cell) } }
                             }
                         }
