@@ -1,25 +1,25 @@
 //! Where boards come from: tracker clients and file formats. Their wire shapes never leave their folders.
 
+mod call;
 pub mod formats;
 mod http;
 pub mod kanboard;
 mod pace;
 mod piecemeal;
-pub mod plane;
+mod plane;
+mod rest;
 mod threads;
-pub mod trello;
+mod trello;
 pub mod webhook;
 mod workspaces;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
+pub use call::Call;
 use kanbridge_model::guard::Permit;
 use kanbridge_model::plan::Details;
 use kanbridge_model::record::{BoardRecord, CardRecord, EventRecord, History, Layout, Relative, TagRecord};
-use kanbridge_model::{
-    Amendment, Board, Card, CardId, Code, CommentStyle, Edit, Error, List, Result, Span, Tag, Time, TrackerKind,
-};
+use kanbridge_model::{Amendment, Board, Card, CardId, CommentStyle, Edit, List, Result, Span, Tag, Time, TrackerKind};
 pub use piecemeal::{Listing, Part, Piecemeal, RelatedCard, Relations};
 use serde::Serialize;
 pub use threads::{both, side_by_side};
@@ -187,28 +187,8 @@ pub struct Request {
     pub body: serde_json::Value,
 }
 
-/// The circumstances of a read.
-#[derive(Clone, Copy)]
-pub struct Call<'a> {
-    pub cancelled: &'a (dyn Fn() -> bool + Sync),
-    /// Nobody is waiting, so it leaves most of the rate limit to those who are.
-    pub background: bool,
-}
-
-impl Call<'_> {
-    /// For reads that must run to their end, such as the read-back of a write.
-    pub const STEADY: Call<'static> = Call { cancelled: &|| false, background: false };
-
-    pub fn check(self) -> Result<()> {
-        if (self.cancelled)() { Err(Error::new(Code::Cancelled, "the call was cancelled")) } else { Ok(()) }
-    }
-
-    pub fn sleep(self, duration: Duration) -> Result<()> {
-        let end = Instant::now() + duration;
-        while let Some(left) = end.checked_duration_since(Instant::now()) {
-            self.check()?;
-            std::thread::sleep(left.min(Duration::from_millis(50)));
-        }
-        Ok(())
+impl Request {
+    fn new(label: &str, method: &'static str, path: String, body: serde_json::Value) -> Self {
+        Self { label: label.to_owned(), method, path, body }
     }
 }

@@ -10,7 +10,7 @@ use kanbridge_model::{
     clip, limits, quoted,
 };
 
-use super::cycles;
+use super::loops;
 
 /// More than this means that the wrong column or field was taken for the status.
 const MOST_LISTS: usize = 1000;
@@ -258,7 +258,7 @@ impl Draft {
         self.leave_out("dependencies of a subtask on its own parent", on_ancestor);
         // A cycle through a finished card holds nothing up, and old boards have them.
         waits_for.iter_mut().zip(&self.cards).filter(|(_, card)| !is_open(card)).for_each(|(links, _)| links.clear());
-        let Some(cycle) = cycles::find(&waits_for) else { return Ok(()) };
+        let Some(cycle) = loops::find(&waits_for) else { return Ok(()) };
         let path = cycle.iter().map(|at| self.origins[*at].as_str()).collect::<Vec<_>>().join(" → ");
         let message = format!("these make a cycle, each waiting for the next; remove one link: {}", clip(&path, 1000));
         Err(Error::new(Code::RuleViolation, message))

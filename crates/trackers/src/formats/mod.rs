@@ -1,10 +1,10 @@
 //! Boards as files. A reader takes the whole file or none of it, and never touches the store.
 
 mod backlog;
-mod cycles;
 mod dates;
 mod draft;
 pub mod json;
+mod loops;
 pub mod markdown;
 pub mod sheet;
 mod task_master;
@@ -13,6 +13,7 @@ use std::io::{Cursor, Read};
 use std::path::Path;
 
 pub use backlog::read as read_folder;
+use data_encoding::HEXLOWER;
 pub use dates::DateOrder;
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -86,7 +87,7 @@ impl Source<'_> {
             return unique_key(tool);
         }
         let hash = Sha256::digest(self.path.as_os_str().as_encoded_bytes());
-        hash[..8].iter().fold(format!("{tool}-"), |key, byte| format!("{key}{byte:02x}"))
+        format!("{tool}-{}", HEXLOWER.encode(&hash[..8]))
     }
 }
 

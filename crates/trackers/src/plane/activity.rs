@@ -9,7 +9,7 @@ use kanbridge_model::record::{CardRecord, EventRecord};
 use kanbridge_model::{EventDetail, Kinds, html};
 use serde_json::{Value, json};
 
-use super::SOURCE;
+use super::client_tokens;
 use super::wire::{Activity, Comment, Expanded, User};
 
 /// An item as it is now, which is the truth that its history leads up to.
@@ -119,10 +119,9 @@ fn fill_in_lists(events: &mut [EventRecord]) {
 }
 
 pub(super) fn comment(comment: Comment, key: &str, title: &str) -> EventRecord {
-    let token = comment.external_id.filter(|_| comment.external_source.as_deref() == Some(SOURCE));
     let mut about = json!({ "public": comment.access.as_deref() == Some("EXTERNAL") });
-    if let Some((_, token)) = token.as_deref().and_then(|token| token.split_once(':')) {
-        about["clientToken"] = token.into();
+    if let Some(token) = client_tokens::of_comment(&comment) {
+        about[client_tokens::IN_EVENT] = token.into();
     }
     EventRecord {
         at: comment.created_at,
@@ -139,9 +138,4 @@ pub(super) fn comment(comment: Comment, key: &str, title: &str) -> EventRecord {
         },
         ..EventRecord::default()
     }
-}
-
-pub(super) fn has_token(comment: &EventRecord, token: &str) -> bool {
-    let about = comment.detail.new.as_deref().and_then(|about| serde_json::from_str::<Value>(about).ok());
-    about.is_some_and(|about| about["clientToken"] == token)
 }

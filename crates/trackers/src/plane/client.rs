@@ -1,11 +1,11 @@
-//! Requests to Plane: the key, pacing, paging, retries of reads, and what its errors really mean.
+//! Requests to Plane: the key, paging, its older paths, and what its errors really mean.
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use kanbridge_model::guard::Permit;
-use kanbridge_model::{Code, Error, Result, clip};
+use kanbridge_model::{Code, Error, Result, TrackerKind};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -14,15 +14,13 @@ use super::allowance::{Allowance, USUAL_LIMIT, WINDOW};
 use super::names::encoded;
 use crate::http::{self, Failure, Reply};
 use crate::pace::Pace;
+use crate::rest::{self, Api};
 use crate::{Call, Environment, Request};
 
-pub(super) const BASE_URL: &str = "PLANE_BASE_URL";
-pub(super) const KEY: &str = "PLANE_API_KEY";
+const BASE_URL: &str = "PLANE_BASE_URL";
+const KEY: &str = "PLANE_API_KEY";
 pub(super) const API: &str = "/api/v1";
-const HOW_TO_GET: &str = "make one in Plane under Profile settings, Personal access tokens, then run kanbridge doctor";
-/// How long one request may wait for the rate limit.
-const PATIENCE: Duration = Duration::from_secs(20);
-const PAUSES_BEFORE_RETRY: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
+const HOW_TO_GET: &str = "make one in Plane under Profile Settings, Personal Access Tokens, then run kanbridge doctor";
 /// Plane's largest page of items takes it longer than a request may last.
 const PAGE_ROWS: usize = 500;
 const MOST_PAGES: usize = 200;
@@ -38,7 +36,8 @@ pub(super) struct Client {
     is_old: AtomicBool,
 }
 
-pub(super) struct Session {
+pub(super) struct Session<'a> {
+    client: &'a Client,
     /// Without `/api/v1`.
     pub origin: String,
     pub key: SecretString,
@@ -68,6 +67,10 @@ impl Client {
         [(BASE_URL, self.base_url.is_some()), (KEY, self.key.is_some())]
     }
 
+    pub(super) fn has_credential(&self) -> bool {
+        self.key.is_some()
+    }
+
     /// There is no default, which could send a self-hosted key to the cloud.
     pub(super) fn origin(&self) -> Result<String> {
         let unset = || {
@@ -78,17 +81,17 @@ impl Client {
         Ok(url.strip_suffix(API).unwrap_or(&url).to_owned())
     }
 
-    pub(super) fn session(&self) -> Result<Session> {
-        Ok(Session { origin: self.origin()?, key: http::credential(KEY, self.key.as_ref(), HOW_TO_GET)? })
+    pub(super) fn session(&self) -> Result<Session<'_>> {
+        Ok(Session { client: self, origin: self.origin()?, key: http::credential(KEY, self.key.as_ref(), HOW_TO_GET)? })
     }
 
     pub(super) fn get<T: DeserializeOwned>(&self, call: Call<'_>, path: &str, query: &str) -> Result<T> {
-        self.read(call, path, query, |body| serde_json::from_slice(body))
+        rest::read(&self.session()?, call, path, query, |body| serde_json::from_slice(body))
     }
 
     /// Some lists come in an envelope and some bare, and which ones depends on the version.
     pub(super) fn page<T: DeserializeOwned>(&self, call: Call<'_>, path: &str, query: &str) -> Result<Page<T>> {
-        self.read(call, path, query, |body| {
+        rest::read(&self.session()?, call, path, query, |body| {
             if !body.trim_ascii_start().starts_with(b"[") {
                 return serde_json::from_slice(body);
             }
@@ -117,95 +120,61 @@ impl Client {
         Err(Error::new(Code::TrackerFailed, format!("GET {path} has more than {MOST_PAGES} pages, which is the limit")))
     }
 
-    fn read<T>(
-        &self,
-        call: Call<'_>,
-        path: &str,
-        query: &str,
-        parse: impl Fn(&[u8]) -> serde_json::Result<T>,
-    ) -> Result<T> {
-        let (session, deadline) = (self.session()?, Instant::now() + PATIENCE);
-        let (what, mut pauses) = (format!("GET {path}"), PAUSES_BEFORE_RETRY.iter());
-        let target = if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") };
-        loop {
-            self.wait_turn(call, &what, deadline)?;
-            let (error, passing) = match self.exchange(&session, "GET", &target, None) {
-                Ok(reply) if reply.status == 200 => match parse(&reply.body) {
-                    Ok(parsed) => return Ok(parsed),
-                    Err(error) => (session.unreadable(&what, &reply, &error), error.is_eof()),
-                },
-                Ok(reply) if reply.status == 429 && Instant::now() + retry_after(&reply) < deadline => continue,
-                Ok(reply) => (session.refusal("GET", path, &reply), reply.status >= 500),
-                Err(failure) => (session.unanswered(&what, &failure), failure.sent && !failure.timed_out),
-            };
-            match pauses.next().filter(|_| passing) {
-                Some(pause) => call.sleep(*pause)?,
-                None => return Err(error),
-            }
-        }
+    pub(super) fn write<T: DeserializeOwned>(&self, permit: &Permit, request: &Request) -> Result<T> {
+        rest::write(&self.session()?, permit, request)
+    }
+}
+
+impl Api for Session<'_> {
+    const KIND: TrackerKind = TrackerKind::Plane;
+    const BASE_URL: &'static str = BASE_URL;
+    const PATIENCE: Duration = Duration::from_secs(20);
+    /// Plane saves before it queues its background tasks, so a 500 may come after the change.
+    const UNSURE_STATUSES: &'static [u16] = &[500, 504];
+
+    fn pace(&self) -> &Pace {
+        &self.client.pace
     }
 
-    /// Sent once. A conflict's error has the `id` of what exists already.
-    pub(super) fn write<T: DeserializeOwned>(&self, _: &Permit, request: &Request) -> Result<T> {
-        let (session, what) = (self.session()?, format!("{} {}", request.method, request.path));
-        self.wait_turn(Call::STEADY, &what, Instant::now() + PATIENCE)?;
-        let unknown = |error| Error { code: Code::OutcomeUnknown, ..error };
-        let body = (!request.body.is_null()).then(|| request.body.to_string());
-        match self.exchange(&session, request.method, &request.path, body) {
-            Ok(reply) if (200..300).contains(&reply.status) => {
-                let body = if reply.status == 204 { b"null" } else { &reply.body[..] };
-                serde_json::from_slice(body).map_err(|error| unknown(session.unreadable(&what, &reply, &error)))
-            }
-            // Plane saves before it queues its background tasks, so a 500 may come after the change.
-            Ok(reply) if matches!(reply.status, 500 | 504) => {
-                Err(unknown(session.refusal(request.method, &request.path, &reply)))
-            }
-            Ok(reply) => Err(session.refusal(request.method, &request.path, &reply)),
-            Err(failure) if failure.sent => Err(unknown(session.unanswered(&what, &failure))),
-            Err(failure) => Err(session.unanswered(&what, &failure)),
-        }
+    fn secrets(&self) -> Vec<&SecretString> {
+        vec![&self.key]
     }
 
-    fn wait_turn(&self, call: Call<'_>, what: &str, deadline: Instant) -> Result<()> {
-        let wait = self.pace.turn(call, deadline)?;
-        wait.map_or(Ok(()), |wait| Err(throttled(&format!("Plane's rate limit holds back {what}"), wait)))
-    }
-
-    fn exchange(&self, session: &Session, method: &str, target: &str, body: Option<String>) -> Result<Reply, Failure> {
+    fn exchange(&self, method: &str, target: &str, body: Option<String>) -> Result<Reply, Failure> {
         let send = |target: &str| {
-            http::send(method, &format!("{}{target}", session.origin), &[("x-api-key", &session.key)], body.clone())
+            http::send(method, &format!("{}{target}", self.origin), &[("x-api-key", &self.key)], body.clone())
         };
         // Relations never had the old name.
         let old_target =
             if target.contains("/relations/") { target.into() } else { target.replacen("/work-items/", "/issues/", 1) };
-        let is_old = self.is_old.load(Ordering::Relaxed);
+        let is_old = self.client.is_old.load(Ordering::Relaxed);
         let mut reply = send(if is_old { &old_target } else { target })?;
         if !is_old && old_target != target && has_no_route(&reply) {
             reply = send(&old_target)?;
-            self.is_old.store(!has_no_route(&reply), Ordering::Relaxed);
+            self.client.is_old.store(!has_no_route(&reply), Ordering::Relaxed);
         }
         if reply.status == 429 {
-            self.allowance.observe(0);
-            self.pace.pause(retry_after(&reply));
+            self.client.allowance.observe(0);
+            self.client.pace.pause(Self::retry_after(&reply));
         } else if let Some(remaining) = reply.number("x-ratelimit-remaining") {
-            self.pace.observe(self.allowance.observe(remaining.min(1 << 24) as usize), WINDOW, None);
+            self.client.pace.observe(self.client.allowance.observe(remaining.min(1 << 24) as usize), WINDOW, None);
         }
-        let text = str::from_utf8(&reply.body).ok().filter(|_| session.key.expose_secret().len() >= SHORTEST_REAL_KEY);
-        if let Some(text) = text.filter(|text| text.contains(session.key.expose_secret())) {
-            reply.body = http::redact(text, &[&session.key]).into_bytes();
+        let text = str::from_utf8(&reply.body).ok().filter(|_| self.key.expose_secret().len() >= SHORTEST_REAL_KEY);
+        if let Some(text) = text.filter(|text| text.contains(self.key.expose_secret())) {
+            reply.body = http::redact(text, &[&self.key]).into_bytes();
         }
         Ok(reply)
     }
-}
 
-impl Session {
-    fn refusal(&self, method: &str, path: &str, reply: &Reply) -> Error {
-        let (status, words) = (reply.status, reply.words(&[&self.key]));
-        let said = format!("Plane answered {status} to {method} {path}: {words}");
+    fn retry_after(reply: &Reply) -> Duration {
+        reply.number("retry-after").map_or(WINDOW, |seconds| Duration::from_secs(seconds.clamp(1, 3600)))
+    }
+
+    fn explain(&self, method: &str, reply: &Reply, said: String) -> Error {
         let with = |code, advice: &str| Error::new(code, format!("{said}. {advice}"));
         let is_from_plane = reply.body.starts_with(b"{");
-        let error = match status {
-            401 | 403 if status == 401 || words.contains("token") => {
+        match reply.status {
+            status @ (401 | 403) if status == 401 || reply.words(&self.secrets()).contains("token") => {
                 with(Code::AuthError, &format!("Check {KEY}; kanbridge doctor tests it"))
             }
             // Plane says the same of a workspace or project that does not exist.
@@ -223,31 +192,9 @@ impl Session {
                 &format!("Redirects are not followed; set {BASE_URL} to the address that answers"),
             ),
             400 if method != "GET" => Error::invalid(said),
-            409 => {
-                let existing = serde_json::from_slice::<super::wire::Made>(&reply.body).ok();
-                Error::new(Code::Conflict, said).with("id", existing.map(|made| made.id))
-            }
-            429 => throttled(&said, retry_after(reply)),
+            409 => Error::new(Code::Conflict, said),
             _ => Error::new(Code::TrackerFailed, said),
-        };
-        error.with("status", status)
-    }
-
-    fn unreadable(&self, what: &str, reply: &Reply, error: &serde_json::Error) -> Error {
-        let problem = match error.classify() {
-            serde_json::error::Category::Eof => "a reply that was cut off".to_owned(),
-            serde_json::error::Category::Data => format!("data of an unexpected shape ({error})"),
-            _ => format!("something that is not JSON: {}. Check {BASE_URL}", reply.words(&[&self.key])),
-        };
-        self.failed(&format!("Plane answered {what} with {problem}"))
-    }
-
-    fn unanswered(&self, what: &str, failure: &Failure) -> Error {
-        self.failed(&format!("Plane did not answer {what}: {}", failure.cause))
-    }
-
-    fn failed(&self, message: &str) -> Error {
-        Error::new(Code::TrackerFailed, clip(&http::redact(message, &[&self.key]), 600))
+        }
     }
 }
 
@@ -255,13 +202,4 @@ impl Session {
 fn has_no_route(reply: &Reply) -> bool {
     reply.status == 404
         && (!reply.body.starts_with(b"{") || String::from_utf8_lossy(&reply.body).contains("Page not found"))
-}
-
-fn retry_after(reply: &Reply) -> Duration {
-    reply.number("retry-after").map_or(WINDOW, |seconds| Duration::from_secs(seconds.clamp(1, 3600)))
-}
-
-fn throttled(said: &str, wait: Duration) -> Error {
-    let seconds = wait.as_secs_f64().ceil() as u64;
-    Error::new(Code::RateLimited, format!("{said}. Try again in {seconds} s")).with("retryAfterSeconds", seconds)
 }

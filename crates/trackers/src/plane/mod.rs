@@ -3,8 +3,10 @@
 mod activity;
 mod allowance;
 mod client;
+mod client_tokens;
 mod items;
 mod names;
+mod pieces;
 mod projects;
 pub(crate) mod webhook;
 mod wire;
@@ -13,30 +15,25 @@ mod writes;
 
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use kanbridge_model::guard::Permit;
 use kanbridge_model::record::{BoardRecord, CardRecord, EventRecord, History, Layout, TagRecord};
-use kanbridge_model::{Board, Card, Code, Error, Presence, Result, Span, Tag, Time, TrackerKind};
+use kanbridge_model::{Code, Error, Result, Span, Time, TrackerKind};
 use parking_lot::Mutex;
 
-use self::activity::Present;
 use self::client::{API, Client};
-use self::names::{Id, ItemName, ProjectName, Within, encoded};
-use self::projects::Place;
-use self::wire::{Comment, Item, Membership, Project, User};
+use self::names::{Id, ItemName, ProjectName, Within};
+use self::wire::{Project, User};
 use crate::{
-    Call, CardReport, Depth, Environment, Identity, Listing, Part, Piecemeal, Relations, Request, Target, Tracker,
-    Workspaces, Write, http,
+    Call, CardReport, Depth, Environment, Identity, Part, Piecemeal, Request, Target, Tracker, Workspaces, Write, http,
 };
 
 const DEFAULT_WORKSPACE: &str = "PLANE_DEFAULT_WORKSPACE";
 const DEFAULT_PROJECT_ID: &str = "PLANE_DEFAULT_PROJECT_ID";
 const DEFAULT_IDENTIFIER: &str = "PLANE_DEFAULT_PROJECT_IDENTIFIER";
-/// The `external_source` of what is made with a `clientToken`.
-const SOURCE: &str = "kanbridge";
 
-pub struct Plane {
+pub(crate) struct Plane {
     client: Client,
     default_workspace: Option<String>,
     default_project_id: Option<String>,
@@ -48,7 +45,7 @@ pub struct Plane {
 }
 
 impl Plane {
-    pub fn new(environment: Environment<'_>) -> Self {
+    pub(crate) fn new(environment: Environment<'_>) -> Self {
         let setting = |name| environment(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
         Self {
             client: Client::new(environment),
@@ -67,9 +64,9 @@ impl Plane {
     }
 
     /// A URL of another Plane names nothing here, though this one may well have the same keys.
-    fn page(&self, url: &str) -> Option<Within<(ProjectName, Option<ItemName>)>> {
+    fn named_by_url(&self, url: &str) -> Option<Within<(ProjectName, Option<ItemName>)>> {
         let without_scheme = |url: &str| url.split_once("://").map_or(url, |(_, rest)| rest).to_owned();
-        names::page(without_scheme(url).strip_prefix(&without_scheme(&self.site().ok()?))?.strip_prefix('/')?)
+        names::in_web_path(without_scheme(url).strip_prefix(&without_scheme(&self.site().ok()?))?.strip_prefix('/')?)
     }
 
     fn key_in(&self, workspace: &str, name: impl Display) -> String {
@@ -82,37 +79,6 @@ impl Plane {
 
     fn key(&self, (workspace, name): Within<impl Display>) -> String {
         workspace.map_or_else(|| name.to_string(), |workspace| self.key_in(&workspace, &name))
-    }
-
-    fn read_events(&self, call: Call<'_>, place: &Place, id: &Id, present: Present<'_>) -> Result<Vec<EventRecord>> {
-        let activities = self.client.all(call, &place.item_path(id, "activities"), "expand=actor")?;
-        Ok(activity::events(activities, &id.to_string(), present))
-    }
-
-    /// Oldest first.
-    fn read_comments(
-        &self,
-        call: Call<'_>,
-        place: &Place,
-        id: &Id,
-        key: &str,
-        title: &str,
-    ) -> Result<Vec<EventRecord>> {
-        let comments: Vec<Comment> = self.client.all(call, &place.item_path(id, "comments"), "expand=actor")?;
-        Ok(comments.into_iter().rev().map(|comment| activity::comment(comment, key, title)).collect())
-    }
-}
-
-impl Plane {
-    /// External ids are shared by a whole project, so another user's token must not pass for a retry of ours.
-    fn check_author(&self, call: Call<'_>, author: Option<&TagRecord>) -> Result<()> {
-        match author {
-            Some(author) if author.key != self.me(call)?.key => Err(Error::new(
-                Code::Conflict,
-                "another user has used this clientToken in this project; use a new one, such as a UUID",
-            )),
-            _ => Ok(()),
-        }
     }
 }
 
@@ -135,7 +101,7 @@ impl Tracker for Plane {
     }
 
     fn is_configured(&self) -> bool {
-        self.client.variables().contains(&(client::KEY, true))
+        self.client.has_credential()
     }
 
     /// Keys depend on the default workspace, so each default has mirrors of its own.
@@ -152,13 +118,13 @@ impl Tracker for Plane {
             Some((_, name)) => {
                 names::within(name.trim(), ProjectName::parse).filter(|(workspace, _)| workspace.is_some())
             }
-            None => self.page(text).map(|(workspace, (project, _))| (workspace, project)),
+            None => self.named_by_url(text).map(|(workspace, (project, _))| (workspace, project)),
         };
         named.map(|named| self.key(named))
     }
 
     fn card_key(&self, text: &str) -> Option<String> {
-        let shown = || self.page(text).and_then(|(workspace, (_, item))| Some((workspace, item?)));
+        let shown = || self.named_by_url(text).and_then(|(workspace, (_, item))| Some((workspace, item?)));
         names::within(text, ItemName::parse).or_else(shown).map(|named| self.key(named))
     }
 
@@ -196,12 +162,16 @@ impl Tracker for Plane {
         self.read_layout(call, &place, board, Part::ALL)
     }
 
-    fn cards(&self, call: Call<'_>, board: &str, _: Vec<String>, _: Depth) -> Result<Vec<CardRecord>> {
-        Ok(self.list_items(call, &self.project_keyed(call, board)?.0, None)?.cards)
+    fn cards(&self, _: Call<'_>, _: &str, _: Vec<String>, _: Depth) -> Result<Vec<CardRecord>> {
+        Err(only_in_pieces())
     }
 
     fn history(&self, _: Call<'_>, _: &str, _: Span) -> Result<History> {
-        Err(Error::new(Code::Unsupported, "Plane has history only for one work item at a time"))
+        Err(only_in_pieces())
+    }
+
+    fn card_history(&self, _: Call<'_>, _: &str, _: usize) -> Result<Vec<EventRecord>> {
+        Err(only_in_pieces())
     }
 
     fn card(&self, call: Call<'_>, key: &str) -> Result<CardReport> {
@@ -211,33 +181,12 @@ impl Tracker for Plane {
         Ok(CardReport { board: self.key_in(&place.workspace, &place.identifier), card, comments, relatives: None })
     }
 
-    fn card_history(&self, call: Call<'_>, key: &str, limit: usize) -> Result<Vec<EventRecord>> {
-        let (place, item) = self.find_item(call, key)?;
-        let (id, card) = (item.id.clone(), self.card_record(call, &place, item)?);
-        let tags = card.tags.into_iter().map(|(_, key)| key).collect();
-        let events =
-            self.read_events(call, &place, &id, Present { key, title: &card.title, list: Some(&card.list), tags })?;
-        Ok(events.into_iter().rev().take(limit).collect())
-    }
-
     fn find_card(&self, call: Call<'_>, board: &str, token: &str) -> Result<Option<String>> {
-        let (place, _) = self.project_keyed(call, board)?;
-        let query = format!("external_source={SOURCE}&external_id={}", encoded(token));
-        match self.client.get::<Item>(call, &place.path("work-items"), &query) {
-            Err(error) if items::is_missing(&error) => Ok(None),
-            item => {
-                let mut item = item?;
-                self.check_author(call, item.created_by.take().and_then(wire::Expanded::record).as_ref())?;
-                Ok(Some(self.remember(&place, &item)))
-            }
-        }
+        self.item_made_with(call, board, token)
     }
 
     fn find_comment(&self, call: Call<'_>, comments: &[EventRecord], token: &str, _: &str) -> Result<Option<String>> {
-        let Some(comment) = comments.iter().find(|comment| activity::has_token(comment, token)) else {
-            return Ok(None);
-        };
-        self.check_author(call, comment.actor.as_deref()).map(|()| comment.detail.key.clone())
+        self.comment_made_with(call, comments, token)
     }
 
     fn preview(&self, target: Target<'_>, write: Write<'_>) -> Result<Vec<Request>> {
@@ -263,61 +212,7 @@ impl Tracker for Plane {
     }
 }
 
-impl Piecemeal for Plane {
-    fn board_record(&self, call: Call<'_>, key: &str) -> Result<BoardRecord> {
-        Ok(self.project_keyed(call, key)?.1)
-    }
-
-    fn layout_parts(&self, call: Call<'_>, board: &Board, parts: &[Part]) -> Result<Layout> {
-        let record = parts.contains(&Part::Board).then(|| self.board_record(call, board.public_id()));
-        self.read_layout(call, &self.place(board)?, record.transpose()?.unwrap_or_default(), parts)
-    }
-
-    fn listing(&self, call: Call<'_>, board: &Board, since: Option<Time>) -> Result<Listing> {
-        self.list_items(call, &self.place(board)?, since)
-    }
-
-    fn bare_card(&self, call: Call<'_>, key: &str, known: Option<(&Board, &Card)>) -> Result<(String, CardRecord)> {
-        let (place, item) = match known {
-            Some((board, card)) => self.known_item(call, key, board, card)?,
-            None => self.find_item(call, key)?,
-        };
-        Ok((self.key_in(&place.workspace, &place.identifier), self.card_record(call, &place, item)?))
-    }
-
-    fn events(&self, call: Call<'_>, board: &Board, card: &Card) -> Result<Vec<EventRecord>> {
-        let present = Present {
-            key: card.key.as_deref().unwrap_or_default(),
-            title: &card.title,
-            list: board
-                .list(card.list)
-                .filter(|_| card.presence == Presence::Here)
-                .and_then(|list| list.key.as_deref()),
-            tags: card.tags.iter().filter_map(|tag| board.tag(*tag)?.key.clone()).collect(),
-        };
-        self.read_events(call, &self.place(board)?, &self.id_of(call, card)?, present)
-    }
-
-    fn comments(&self, call: Call<'_>, board: &Board, card: &Card) -> Result<Vec<EventRecord>> {
-        let key = card.key.as_deref().unwrap_or_default();
-        self.read_comments(call, &self.place(board)?, &self.id_of(call, card)?, key, &card.title)
-    }
-
-    fn relations(&self, call: Call<'_>, board: &Board, card: &Card) -> Result<Relations> {
-        self.read_relations(call, &self.place(board)?, &self.id_of(call, card)?)
-    }
-
-    fn cards_in(&self, call: Call<'_>, board: &Board, group: &Tag) -> Result<Vec<String>> {
-        let path = self.place(board)?.group_path(group.kind, &Id::stored(group.key.as_deref())?);
-        let rows: Vec<Membership> = self.client.all(call, &path, "fields=id,issue")?;
-        Ok(rows.into_iter().filter_map(Membership::item).map(|id| id.to_string()).collect())
-    }
-
-    fn spare_request(&self, call: Call<'_>) -> bool {
-        self.client.allowance.take(call.background)
-    }
-
-    fn time_for(&self, requests: usize, background: bool) -> Duration {
-        self.client.allowance.time_for(requests, background)
-    }
+/// The service asks a tracker that is `Piecemeal` for none of these.
+fn only_in_pieces() -> Error {
+    Error::new(Code::Unsupported, "Plane's cards and history are read piece by piece")
 }

@@ -122,7 +122,7 @@ pub(super) fn within<T>(text: &str, parse: impl Fn(&str) -> Option<T>) -> Option
 }
 
 /// What a page of Plane's web app shows. `path` begins with the workspace.
-pub(super) fn page(path: &str) -> Option<Within<(ProjectName, Option<ItemName>)>> {
+pub(super) fn in_web_path(path: &str) -> Option<Within<(ProjectName, Option<ItemName>)>> {
     let parts: Vec<&str> = path.split(['?', '#']).next()?.split('/').collect();
     let shown = match parts.get(1..)? {
         ["browse", key, ..] => {

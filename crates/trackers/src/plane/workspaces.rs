@@ -68,7 +68,7 @@ impl Workspaces for Plane {
         let name = match ItemName::parse(card.trim()) {
             Some(ItemName::Id(id, _)) => ItemName::Id(id, self.project_at(at)?),
             Some(key) => key,
-            None if self.page(card.trim()).is_some() => return Ok(card.trim().to_owned()),
+            None if self.named_by_url(card.trim()).is_some() => return Ok(card.trim().to_owned()),
             None => return Err(Error::invalid(format!("{} is neither a key such as SDK-12 nor a UUID", quoted(card)))),
         };
         Ok(format!("{}/{name}", self.slug(at.workspace)?))

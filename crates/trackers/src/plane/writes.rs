@@ -13,7 +13,7 @@ use super::client::API;
 use super::names::Id;
 use super::projects::Place;
 use super::wire::{CATEGORIES, Item, Made, Project, State, User};
-use super::{Plane, SOURCE};
+use super::{Plane, client_tokens};
 use crate::{Call, Request, Target, Write};
 
 /// Stands for the id of what the first request makes.
@@ -32,15 +32,15 @@ impl Plane {
             Write::CreateCard { card, token } => {
                 let edits = Card::default().edits_to(card);
                 let (mut body, after) = self.changes(target, &place, &Card::default(), NEW, &edits)?;
-                body.extend(token.map(external).into_iter().flatten());
-                [request("card", "POST", place.path("work-items"), body.into())].into_iter().chain(after).collect()
+                body.extend(token.map(client_tokens::for_item).into_iter().flatten());
+                [Request::new("card", "POST", place.path("work-items"), body.into())].into_iter().chain(after).collect()
             }
             Write::EditCard { card, edits } => {
                 let id = self.id_of(Call::STEADY, card)?.to_string();
                 let (body, after) = self.changes(target, &place, card, &id, edits)?;
                 let path = place.path(format_args!("work-items/{id}"));
                 (!body.is_empty())
-                    .then(|| request("card", "PATCH", path, body.into()))
+                    .then(|| Request::new("card", "PATCH", path, body.into()))
                     .into_iter()
                     .chain(after)
                     .collect()
@@ -50,9 +50,9 @@ impl Plane {
                 let html = if style.html { text.to_owned() } else { html::from_text(text) };
                 let access = if style.public { "EXTERNAL" } else { "INTERNAL" };
                 let mut body = Map::from_iter([("comment_html".into(), html.into()), ("access".into(), access.into())]);
-                // Plane wants these unique in the project, and a token need only be so on its card.
-                body.extend(token.map(|token| external(&format!("{id}:{token}"))).into_iter().flatten());
-                vec![request("comment", "POST", place.item_path(&id, "comments"), body.into())]
+
+                body.extend(token.map(|token| client_tokens::for_comment(&id, token)).into_iter().flatten());
+                vec![Request::new("comment", "POST", place.item_path(&id, "comments"), body.into())]
             }
             Write::AddList(list) => {
                 let body = json!({ "name": list.name, "group": group(list.category), "color": GREY });
@@ -60,9 +60,9 @@ impl Plane {
                 // Plane puts a new state last in its group, whatever it is told.
                 let placing = (!is_last).then(|| {
                     let path = place.path(format_args!("states/{NEW}"));
-                    request("position", "PATCH", path, json!({ "sequence": sequence(target.board, list) }))
+                    Request::new("position", "PATCH", path, json!({ "sequence": sequence(target.board, list) }))
                 });
-                [request("list", "POST", place.path("states"), body)].into_iter().chain(placing).collect()
+                [Request::new("list", "POST", place.path("states"), body)].into_iter().chain(placing).collect()
             }
             Write::EditList { before, after } => {
                 let mut body = json!({ "name": after.name });
@@ -70,10 +70,10 @@ impl Plane {
                     body["sequence"] = sequence(target.board, after).into();
                 }
                 let path = place.path(format_args!("states/{}", Id::stored(after.key.as_deref())?));
-                vec![request("list", "PATCH", path, body)]
+                vec![Request::new("list", "PATCH", path, body)]
             }
             Write::AddTag(tag @ Tag { kind: TagKind::Label, .. }) => {
-                vec![request("label", "POST", place.path("labels"), json!({ "name": tag.name, "color": GREY }))]
+                vec![Request::new("label", "POST", place.path("labels"), json!({ "name": tag.name, "color": GREY }))]
             }
             Write::AddTag(_) | Write::Amend { .. } | Write::AddItems { .. } | Write::AddBoard { .. } => {
                 return Err(unsupported("that"));
@@ -121,9 +121,9 @@ impl Plane {
                         let moves = tag.kind.is_exclusive() && board.tags_of(&after, tag.kind).next().is_some();
                         let path = place.group_path(tag.kind, &Id::stored(tag.key.as_deref())?);
                         if *joins {
-                            requests.push(request(tag.kind.word(), "POST", path, json!({ "issues": [id] })));
+                            requests.push(Request::new(tag.kind.word(), "POST", path, json!({ "issues": [id] })));
                         } else if !moves {
-                            requests.push(request(tag.kind.word(), "DELETE", format!("{path}{id}/"), Value::Null));
+                            requests.push(Request::new(tag.kind.word(), "DELETE", format!("{path}{id}/"), Value::Null));
                         }
                         continue;
                     };
@@ -142,7 +142,7 @@ impl Plane {
                 format_args!("work-items/{id}/relations"),
                 json!({ "relation_type": "blocked_by", "issues": blockers }),
             );
-            requests.push(request("blockedBy", "POST", place.path(path), body));
+            requests.push(Request::new("blockedBy", "POST", place.path(path), body));
         }
         Ok((body, requests))
     }
@@ -175,7 +175,7 @@ impl Plane {
         let mut identifiers = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}{number}")));
         let identifier = identifiers.find(|identifier| taken.iter().all(|project| project.identifier != *identifier));
         let body = json!({ "name": name, "identifier": identifier, "cycle_view": true, "module_view": true });
-        Ok(request("board", "POST", format!("{API}/workspaces/{workspace}/projects/"), body))
+        Ok(Request::new("board", "POST", format!("{API}/workspaces/{workspace}/projects/"), body))
     }
 
     pub(super) fn send(
@@ -255,14 +255,6 @@ impl Plane {
         }
         Ok(())
     }
-}
-
-fn request(label: &str, method: &'static str, path: String, body: Value) -> Request {
-    Request { label: label.to_owned(), method, path, body }
-}
-
-fn external(id: &str) -> [(String, Value); 2] {
-    [("external_source".into(), SOURCE.into()), ("external_id".into(), id.into())]
 }
 
 /// A label that has been deleted would make Plane refuse the whole set.

@@ -8,7 +8,7 @@ pub(crate) mod webhook;
 mod wire;
 mod writes;
 
-pub use export::read_export;
+pub(crate) use export::read_export;
 use kanbridge_model::guard::Permit;
 use kanbridge_model::record::{BoardRecord, CardRecord, EventRecord, History, Layout, TagRecord};
 use kanbridge_model::{Result, Span, Time, TrackerKind, footer};
@@ -17,12 +17,12 @@ pub(crate) use wire::born;
 use self::client::Client;
 use crate::{Call, CardReport, Depth, Environment, Identity, Request, Target, Tracker, Write};
 
-pub struct Trello {
+pub(crate) struct Trello {
     client: Client,
 }
 
 impl Trello {
-    pub fn new(environment: Environment<'_>) -> Self {
+    pub(crate) fn new(environment: Environment<'_>) -> Self {
         Self { client: Client::new(environment) }
     }
 }

@@ -65,7 +65,7 @@ impl Webhook for TrelloWebhook {
 
     fn subscribe(&self, permit: &Permit, board: &str, wanted: bool) -> Result<bool> {
         let send = |method, path: String, body| {
-            self.client.write::<IgnoredAny>(permit, &Request { label: path.clone(), method, path, body }).map(|_| true)
+            self.client.write::<IgnoredAny>(permit, &Request::new("webhook", method, path, body)).map(|_| true)
         };
         let registered: Vec<Registered> = self.client.get_of_token("webhooks")?;
         match (registered.into_iter().find(|hook| hook.id_model == board && hook.url == self.url), wanted) {

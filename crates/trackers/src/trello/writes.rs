@@ -28,23 +28,23 @@ pub(super) fn requests(board: &Board, write: Write<'_>) -> Result<Vec<Request>> 
                     body[name] = value;
                 }
             }
-            vec![request("card", "POST", "/cards".into(), body)]
+            vec![Request::new("card", "POST", "/cards".into(), body)]
         }
         Write::EditCard { card, edits } => edit_requests(board, card, edits)?,
         Write::Comment { card, text, token, .. } => {
             let path = format!("{}/actions/comments", card_path(card)?);
-            vec![request("comment", "POST", path, json!({ "text": marked(token, text) }))]
+            vec![Request::new("comment", "POST", path, json!({ "text": marked(token, text) }))]
         }
         Write::AddItems { card, checklist, texts } => {
             let (mut requests, existing) = (Vec::new(), card.checklist(checklist));
             if existing.is_none() {
                 let body = json!({ "name": checklist.unwrap_or(Card::DEFAULT_CHECKLIST) });
-                requests.push(request("checklist", "POST", format!("{}/checklists", card_path(card)?), body));
+                requests.push(Request::new("checklist", "POST", format!("{}/checklists", card_path(card)?), body));
             }
             let key = existing.map_or(Ok(NEW_CHECKLIST), |at| segment(&card.checklists[at].id))?;
             requests.extend(texts.iter().map(|text| {
                 let label = format!("item {}", kanbridge_model::quoted(text));
-                request(
+                Request::new(
                     &label,
                     "POST",
                     format!("/checklists/{key}/checkItems"),
@@ -54,10 +54,10 @@ pub(super) fn requests(board: &Board, write: Write<'_>) -> Result<Vec<Request>> 
             requests
         }
         Write::Amend { .. } => return Err(Error::new(Code::Unsupported, "this tool does not work on Trello")),
-        Write::AddBoard { name } => vec![request("board", "POST", "/boards".into(), json!({ "name": name }))],
+        Write::AddBoard { name } => vec![Request::new("board", "POST", "/boards".into(), json!({ "name": name }))],
         Write::AddList(list) => {
             let body = json!({ "idBoard": board.key, "name": list.name, "pos": list.position });
-            vec![request("list", "POST", "/lists".into(), body)]
+            vec![Request::new("list", "POST", "/lists".into(), body)]
         }
         Write::EditList { before, after } => {
             let fields = [
@@ -68,11 +68,11 @@ pub(super) fn requests(board: &Board, write: Write<'_>) -> Result<Vec<Request>> 
             let changed = fields.into_iter().filter(|(_, before, after)| before != after);
             let body: Map<_, _> = changed.map(|(name, _, after)| (name.to_owned(), after)).collect();
             let path = format!("/lists/{}", segment(&after.public_id())?);
-            (!body.is_empty()).then(|| request("list", "PUT", path, body.into())).into_iter().collect()
+            (!body.is_empty()).then(|| Request::new("list", "PUT", path, body.into())).into_iter().collect()
         }
         Write::AddTag(tag) => {
             let body = json!({ "idBoard": board.key, "name": tag.name, "color": "sky" });
-            vec![request("label", "POST", "/labels".into(), body)]
+            vec![Request::new("label", "POST", "/labels".into(), body)]
         }
     })
 }
@@ -99,14 +99,16 @@ fn edit_requests(board: &Board, card: &Card, edits: &[Edit]) -> Result<Vec<Reque
                 let set = format!("{path}/{}", if tag.kind == TagKind::Member { "idMembers" } else { "idLabels" });
                 let label = format!("{} {:?}", tag.kind, tag.shown());
                 requests.push(match present {
-                    true => request(&label, "POST", set, json!({ "value": tag.key })),
-                    false => request(&label, "DELETE", format!("{set}/{}", segment(&tag.public_id())?), Value::Null),
+                    true => Request::new(&label, "POST", set, json!({ "value": tag.key })),
+                    false => {
+                        Request::new(&label, "DELETE", format!("{set}/{}", segment(&tag.public_id())?), Value::Null)
+                    }
                 });
                 continue;
             }
             Field::Checked(item, checked) => {
                 let body = json!({ "state": if *checked { "complete" } else { "incomplete" } });
-                requests.push(request("tick", "PUT", format!("{path}/checkItem/{}", segment(item)?), body));
+                requests.push(Request::new("tick", "PUT", format!("{path}/checkItem/{}", segment(item)?), body));
                 continue;
             }
             other => return Err(Error::new(Code::Unsupported, format!("Trello cannot hold {}", other.name()))),
@@ -114,7 +116,7 @@ fn edit_requests(board: &Board, card: &Card, edits: &[Edit]) -> Result<Vec<Reque
         body.insert(name.to_owned(), value);
     }
     if !body.is_empty() {
-        requests.insert(0, request("fields", "PUT", path, body.into()));
+        requests.insert(0, Request::new("fields", "PUT", path, body.into()));
     }
     Ok(requests)
 }
@@ -140,10 +142,6 @@ pub(super) fn send(
         completed.push(request.label);
     }
     Ok(made)
-}
-
-fn request(label: &str, method: &'static str, path: String, body: Value) -> Request {
-    Request { label: label.to_owned(), method, path, body }
 }
 
 /// In a preview, a card that is still to be made has no key.

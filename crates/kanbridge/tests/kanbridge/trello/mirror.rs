@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use super::{BOARD, DOING, DONE, TODO, connected, empty_board, stand_in};
+use super::{BOARD, DOING, DONE, TODO, connected, empty_board, other_board, stand_in};
 use crate::world::{Setup, World, column, merged, text};
 
 /// Every row and figure of every facts tool, without the fields in `ignored`.
@@ -249,8 +249,7 @@ proptest! {
     fn a_mirror_that_followed_any_changes_answers_as_a_fresh_one(
         rounds in prop::collection::vec((prop::collection::vec((0..13u8, 0..99usize, 0..99usize), 1..8), 0..8usize), 6),
     ) {
-        let other: Value = serde_json::from_str(&empty_board().to_string().replace("\"60000", "\"61000").replace("launch01", "launch02")).unwrap();
-        let (trello, setup) = stand_in(vec![empty_board(), other]);
+        let (trello, setup) = stand_in(vec![empty_board(), other_board()]);
         let (follower, mut cards) = (setup.with("KANBRIDGE_BOARD", BOARD).open(), Vec::new());
         follower.clock.advance(-30 * kanbridge_model::Time::DAY);
         for (changes, fault) in rounds {

@@ -33,6 +33,12 @@ pub fn empty_board() -> Value {
     })
 }
 
+/// Like `empty_board`, with ids that start with 61.
+fn other_board() -> Value {
+    serde_json::from_str(&empty_board().to_string().replace("\"60000", "\"61000").replace("launch01", "launch02"))
+        .unwrap()
+}
+
 /// With no rate limit, which would make the tests wait.
 pub fn stand_in(boards: Vec<Value>) -> (Arc<Trello>, Setup) {
     let trello = Trello::start(boards);

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use super::{BOARD, DOING, DONE, TODO, empty_board, served};
+use super::{BOARD, DOING, DONE, TODO, empty_board, other_board, served};
 use crate::world::{column, text};
 
 fn suggested_by_init() -> Value {
@@ -32,10 +32,7 @@ fn closing_keeps_the_planned_date_in_one_footer() {
 
 #[test]
 fn a_list_is_never_guessed_and_a_card_is_judged_where_it_is_now() {
-    let other: Value =
-        serde_json::from_str(&empty_board().to_string().replace("\"60000", "\"61000").replace("launch01", "launch02"))
-            .unwrap();
-    let (trello, setup) = super::stand_in(vec![empty_board(), other]);
+    let (trello, setup) = super::stand_in(vec![empty_board(), other_board()]);
     let rules = json!({ "enabled": true, "allow": ["task.move", "task.comment.add"], "scope": { "boards": [BOARD], "lists": [DOING] } });
     let agent = setup.policy(kanbridge_model::TrackerKind::Trello, json!({ "autonomous": rules })).open();
     let id = text(&trello.call("POST", "/cards", json!({ "idList": TODO, "name": "one" }))["id"]);

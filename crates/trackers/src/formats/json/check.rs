@@ -7,7 +7,7 @@ use std::hash::Hash;
 use kanbridge_model::{Card, CardId, Error, ListId, Presence, Result, TagId, limits};
 
 use super::Dump;
-use crate::formats::cycles;
+use crate::formats::loops;
 
 pub(super) const MOST_GAPS: usize = 10_000;
 
@@ -59,7 +59,7 @@ pub(super) fn whole(dump: &Dump) -> Result<()> {
     // A tracker may allow blockers to form a cycle, so an export may hold one. None allows it of parents.
     let parents: Vec<Vec<usize>> =
         dump.cards.iter().map(|card| card.parent.iter().map(|id| cards.places[id]).collect()).collect();
-    match cycles::find(&parents) {
+    match loops::find(&parents) {
         Some(cycle) => Err(Error::invalid(format!("card {} is a subtask of itself", dump.cards[cycle[0]].id))),
         None => Ok(()),
     }

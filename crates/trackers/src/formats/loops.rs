@@ -1,6 +1,6 @@
 //! Finding cards that wait for one another, in time linear in the links.
 
-/// One cycle among nodes numbered from 0, with its first node again at the end.
+/// One loop among nodes numbered from 0, with its first node again at the end.
 pub(super) fn find(edges: &[Vec<usize>]) -> Option<Vec<usize>> {
     let (mut entered, mut left) = (vec![false; edges.len()], vec![false; edges.len()]);
     for root in 0..edges.len() {
