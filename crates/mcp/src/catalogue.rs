@@ -42,6 +42,8 @@ pub(crate) struct Tool {
     /// Built on first use, so that one call from a shell does not pay for the whole catalogue.
     input: OnceLock<Arc<JsonObject>>,
     make_input: fn() -> JsonObject,
+    /// Arguments that no tracker in use takes.
+    needless: &'static [&'static str],
     output: fn() -> Arc<JsonObject>,
     run: Run,
     /// Sees the arguments as they were sent.
@@ -97,6 +99,7 @@ impl Tool {
             effect,
             input: OnceLock::new(),
             make_input,
+            needless: tools::kanboard::arguments(name),
             output,
             run,
             prepare: |_| {},
@@ -112,7 +115,13 @@ impl Tool {
     }
 
     fn input(&self) -> &Arc<JsonObject> {
-        self.input.get_or_init(|| Arc::new((self.make_input)()))
+        self.input.get_or_init(|| {
+            let mut schema = (self.make_input)();
+            if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+                properties.retain(|name, _| !self.needless.contains(&name.as_str()));
+            }
+            Arc::new(schema)
+        })
     }
 
     pub(crate) fn call(&self, service: &Service, caller: &Caller<'_>, mut args: JsonObject) -> Result<Value> {
@@ -160,12 +169,19 @@ impl Catalogue {
         Self { tools: chosen.flat_map(tools::of).collect(), read_only }
     }
 
-    /// Adds the work tools that only these trackers need.
+    /// Adds the tools and arguments that only these trackers need.
     #[must_use]
     pub fn serving(mut self, trackers: &[TrackerKind]) -> Self {
-        let has_work = self.tools.iter().any(|tool| tool.name == "create_task");
-        if has_work && trackers.iter().any(|tracker| tracker.capabilities().amendments) {
-            self.tools.extend(tools::amendments::tools());
+        if !trackers.iter().any(|tracker| tracker.capabilities().amendments) {
+            return self;
+        }
+        let (search, hint) = tools::kanboard::SEARCH_HINT;
+        for tool in &mut self.tools {
+            tool.needless = &[];
+            tool.description = if tool.name == search { hint } else { tool.description };
+        }
+        if self.has("create_task") {
+            self.tools.extend(tools::kanboard::tools());
         }
         self
     }

@@ -60,6 +60,11 @@ pub struct Capabilities {
     pub ordered_dates: bool,
     /// Descriptions and comments are HTML.
     pub html: bool,
+    pub colors: bool,
+    /// A place in a list is within a swimlane, and a new swimlane can have a description.
+    pub swimlanes: bool,
+    pub list_descriptions: bool,
+    pub board_options: bool,
 }
 
 impl TrackerKind {
@@ -102,6 +107,10 @@ impl TrackerKind {
             fixed_categories: false,
             ordered_dates: false,
             html: false,
+            colors: false,
+            swimlanes: false,
+            list_descriptions: self == Self::Local,
+            board_options: false,
         };
         match self {
             Self::Local => usual,
@@ -129,6 +138,10 @@ impl TrackerKind {
                 wip_limits: true,
                 amendments: true,
                 reuses_keys: true,
+                colors: true,
+                swimlanes: true,
+                list_descriptions: true,
+                board_options: true,
                 ..usual
             },
             Self::Plane => Capabilities {
@@ -183,6 +196,7 @@ pub struct List {
     #[serde(default)]
     pub is_default: bool,
     pub color: Option<String>,
+    pub description: Option<String>,
 }
 
 crate::words! {
@@ -211,7 +225,7 @@ pub struct Tag {
     pub facts: Option<Box<GroupFacts>>,
 }
 
-/// What a tracker says of a cycle or module besides its name.
+/// What a tracker says of a group besides its name.
 #[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GroupFacts {
     pub start: Option<When>,
@@ -219,6 +233,8 @@ pub struct GroupFacts {
     pub status: Option<String>,
     pub cards: Option<u32>,
     pub completed_cards: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
 }
 
 impl Board {
@@ -369,6 +385,7 @@ impl List {
             wip_limit: None,
             is_default: false,
             color: None,
+            description: None,
         }
     }
 

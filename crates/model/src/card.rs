@@ -97,6 +97,30 @@ pub struct Card {
     pub estimate: Option<String>,
     pub checklists: Vec<Checklist>,
     pub links: Vec<Link>,
+    #[serde(default)]
+    pub extras: Extras,
+}
+
+/// What only some trackers keep on a card, and no question filters by.
+#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Extras {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub color: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_spent: Option<String>,
+    /// Names the same work in another system.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+}
+
+impl Extras {
+    /// Every Kanboard task has a colour, and this is the one that nobody chose.
+    pub const PLAIN_COLOR: &str = "yellow";
+
+    pub fn chosen_color(&self) -> Option<String> {
+        self.color.clone().filter(|color| color != Self::PLAIN_COLOR)
+    }
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -118,12 +142,25 @@ pub struct Item {
     /// The tracker's key for a member.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assignee: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<String>,
+    #[serde(default, rename = "timeSpent", skip_serializing_if = "Option::is_none")]
+    pub time_spent: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Link {
     pub name: String,
     pub url: String,
+    /// A file's size, and who attached it when.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub about: Option<String>,
+}
+
+impl Link {
+    pub fn new(name: String, url: String) -> Self {
+        Self { name, url, about: None }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

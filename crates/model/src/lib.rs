@@ -28,9 +28,9 @@ mod step;
 mod time;
 mod window;
 
-pub use amendment::{Amendment, Relation, link_name};
+pub use amendment::{Amendment, Landing, Tie, link_name};
 pub use board::{Board, Capabilities, GroupFacts, List, Tag, TagKind, TrackerKind};
-pub use card::{Card, CardState, Checklist, Claim, Comment, Item, Link, Presence, Priority, Standing};
+pub use card::{Card, CardState, Checklist, Claim, Comment, Extras, Item, Link, Presence, Priority, Standing};
 pub use category::Category;
 pub use coverage::{Gaps, Piece, Span};
 pub use error::{Code, Error, Result};
@@ -38,7 +38,7 @@ pub use event::{Event, EventDetail, Kinds};
 pub use field::{Edit, Field};
 pub use id::{BoardId, CardId, ChangeId, EventId, ListId, TagId};
 pub use names::{clip, pick, quoted, same_name};
-pub use step::{CommentStyle, Op, Outcome, Step, StepId, Verb};
+pub use step::{BoardOptions, CommentStyle, Op, Outcome, Step, StepId, Verb};
 pub use time::{Now, Time, When};
 pub use window::{WindowArgs, days_to_millis};
 

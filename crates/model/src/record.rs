@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Category, Checklist, EventDetail, GroupFacts, Kinds, Link, Priority, Span, TagKind, Time, When};
+use crate::{Category, Checklist, EventDetail, Extras, GroupFacts, Kinds, Link, Priority, Span, TagKind, Time, When};
 
 #[derive(Debug, Default, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct BoardRecord {
@@ -35,6 +35,7 @@ pub struct ListRecord {
     pub wip_limit: Option<u32>,
     pub is_default: bool,
     pub color: Option<String>,
+    pub description: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -59,6 +60,7 @@ pub struct CardRecord {
     pub points: Option<f64>,
     pub priority: Priority,
     pub estimate: Option<String>,
+    pub extras: Extras,
     pub start: Option<When>,
     pub due: Option<When>,
     pub completed: bool,

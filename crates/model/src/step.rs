@@ -105,6 +105,8 @@ pub enum Op {
     },
     AddBoard {
         name: String,
+        #[serde(default)]
+        options: BoardOptions,
     },
     AddList(List),
     EditList {
@@ -117,6 +119,15 @@ pub enum Op {
         card: Option<CardId>,
         reason: String,
     },
+}
+
+/// What some trackers take for a new board besides its name.
+#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BoardOptions {
+    pub description: Option<String>,
+    pub identifier: Option<String>,
+    /// Only its maker sees it.
+    pub private: Option<bool>,
 }
 
 /// For trackers that keep comments as HTML and can show them to outsiders.
@@ -152,6 +163,7 @@ impl Op {
     pub fn is_list_setting(&self, tracker: TrackerKind) -> bool {
         matches!(self, Self::EditList { before, after }
             if (&before.name, before.position, before.archived) == (&after.name, after.position, after.archived)
+                && before.description == after.description
                 && (before.wip_limit == after.wip_limit || !tracker.capabilities().wip_limits))
     }
 }

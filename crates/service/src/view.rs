@@ -40,7 +40,7 @@ impl Number {
 }
 
 #[skip_serializing_none]
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Default, Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CardView {
     /// A card that a dry run would create has no id, URL or version.
@@ -53,6 +53,7 @@ pub struct CardView {
     pub board: Option<String>,
     pub story_points: Option<Number>,
     pub priority: Option<Priority>,
+    pub color: Option<String>,
     pub start_date: Option<When>,
     pub due_date: Option<When>,
     pub completed: Option<bool>,
@@ -97,6 +98,7 @@ impl Service {
             board: None,
             story_points: card.points.map(Number),
             priority: Some(card.priority).filter(|priority| *priority != Priority::None),
+            color: card.extras.chosen_color(),
             start_date: card.start,
             due_date: card.due,
             completed: flag(card.completed),

@@ -97,8 +97,8 @@ impl Tx<'_> {
 
     pub fn board(&self, id: BoardId) -> Result<Board> {
         let mut board = self.head(id)?.board;
-        let sql = "SELECT id, key, name, position, archived, gone, category, guessed, wip_limit, is_default, color
-            FROM lists WHERE board_id = ?1";
+        let sql = "SELECT id, key, name, position, archived, gone, category, guessed, wip_limit, is_default, color,
+            description FROM lists WHERE board_id = ?1";
         board.lists = self.all(sql, params![id], |mut row| {
             Ok(List {
                 id: row.take()?,
@@ -112,6 +112,7 @@ impl Tx<'_> {
                 wip_limit: row.take()?,
                 is_default: row.take()?,
                 color: row.take()?,
+                description: row.take()?,
             })
         })?;
         board.sort_lists();
@@ -166,13 +167,26 @@ impl Tx<'_> {
     pub fn save_list(&self, board: BoardId, list: &List) -> Result<()> {
         self.touch(board, true)?;
         self.reach(Counter::List, list.id.0)?;
-        let List { id, key, name, position, archived, gone, category, guessed, wip_limit, is_default, color } = list;
+        let List {
+            id,
+            key,
+            name,
+            position,
+            archived,
+            gone,
+            category,
+            guessed,
+            wip_limit,
+            is_default,
+            color,
+            description,
+        } = list;
         self.execute(
             "INSERT INTO lists (id, board_id, key, name, position, archived, gone, category, guessed, wip_limit,
-                    is_default, color)
-                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+                    is_default, color, description)
+                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)
                 ON CONFLICT (id) DO UPDATE SET name = ?4, position = ?5, archived = ?6, gone = ?7, category = ?8,
-                    guessed = ?9, wip_limit = ?10, is_default = ?11, color = ?12",
+                    guessed = ?9, wip_limit = ?10, is_default = ?11, color = ?12, description = ?13",
             params![
                 id,
                 board,
@@ -185,7 +199,8 @@ impl Tx<'_> {
                 guessed,
                 wip_limit,
                 is_default,
-                color
+                color,
+                description
             ],
         )
     }

@@ -6,7 +6,8 @@ use std::ops::{ControlFlow, RangeInclusive};
 use kanbridge_model::plan::{Place, Slot};
 use kanbridge_model::search::{self, Query};
 use kanbridge_model::{
-    BoardId, Card, CardId, CardState, ChangeId, Error, ListId, Presence, Priority, Result, Standing, TagId, When,
+    BoardId, Card, CardId, CardState, ChangeId, Error, Extras, ListId, Presence, Priority, Result, Standing, TagId,
+    When,
 };
 
 use crate::Tx;
@@ -33,7 +34,12 @@ macro_rules! select_states {
 
 macro_rules! select_cards {
     ($texts:literal, $rest:literal) => {
-        select_states!(", key, short_link, url, title", $texts, " FROM cards JOIN card_texts ON card_id = id ", $rest)
+        select_states!(
+            ", key, short_link, url, title, extras",
+            $texts,
+            " FROM cards JOIN card_texts ON card_id = id ",
+            $rest
+        )
     };
     ($rest:literal) => {
         select_cards!(", estimate, checklists, links, description, html", $rest)
@@ -92,6 +98,7 @@ fn brief(row: &mut Row<'_>) -> Result<Card> {
         short_link: row.take()?,
         url: row.take()?,
         title: row.take()?,
+        extras: row.json()?,
         ..Card::default()
     })
 }
@@ -208,18 +215,20 @@ impl Tx<'_> {
         let words_differ = (&old.title, &old.description) != (&card.title, &card.description);
         if stored.is_none()
             || words_differ
+            || old.extras != card.extras
             || (&old.short_link, &old.url, &old.estimate) != (&card.short_link, &card.url, &card.estimate)
             || (&old.checklists, &old.links, &old.html) != (&card.checklists, &card.links, &card.html)
         {
             let (checklists, links) = (list_or_null(&card.checklists)?, list_or_null(&card.links)?);
+            let extras = (card.extras != Extras::default()).then(|| json(&card.extras)).transpose()?;
             self.execute(
                 "INSERT INTO card_texts (card_id, key, short_link, url, title, estimate, checklists, links, description,
-                        html)
-                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+                        html, extras)
+                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
                     ON CONFLICT (card_id) DO UPDATE SET short_link = ?3, url = ?4, title = ?5, estimate = ?6,
-                        checklists = ?7, links = ?8, description = ?9, html = ?10",
+                        checklists = ?7, links = ?8, description = ?9, html = ?10, extras = ?11",
                 params![card.id, card.key, card.short_link, card.url, card.title, card.estimate, checklists, links,
-                    card.description, card.html],
+                    card.description, card.html, extras],
             )?;
         }
         if card.presence == Presence::Here && (words_differ || old.presence != Presence::Here) {

@@ -9,11 +9,14 @@ pub(crate) struct Migration {
 }
 
 /// Forward only. A store's format is the number of these that it has had.
-pub(crate) const MIGRATIONS: &[Migration] = &[Migration {
-    tables: include_str!("../migrations/0001_boards.sql"),
-    sqlite: include_str!("../migrations/0001_boards.sqlite.sql"),
-    postgres: include_str!("../migrations/0001_boards.postgres.sql"),
-}];
+pub(crate) const MIGRATIONS: &[Migration] = &[
+    Migration {
+        tables: include_str!("../migrations/0001_boards.sql"),
+        sqlite: include_str!("../migrations/0001_boards.sqlite.sql"),
+        postgres: include_str!("../migrations/0001_boards.postgres.sql"),
+    },
+    Migration { tables: include_str!("../migrations/0002_descriptions_and_extras.sql"), sqlite: "", postgres: "" },
+];
 
 /// The "C" collation orders text by its bytes, as SQLite does.
 const POSTGRES_WORDS: [(&str, &str); 5] = [

@@ -4,6 +4,7 @@ mod call;
 pub mod formats;
 mod http;
 pub mod kanboard;
+mod lookups;
 mod pace;
 mod piecemeal;
 mod plane;
@@ -19,7 +20,10 @@ pub use call::Call;
 use kanbridge_model::guard::Permit;
 use kanbridge_model::plan::Details;
 use kanbridge_model::record::{BoardRecord, CardRecord, EventRecord, History, Layout, Relative, TagRecord};
-use kanbridge_model::{Amendment, Board, Card, CardId, CommentStyle, Edit, List, Result, Span, Tag, Time, TrackerKind};
+use kanbridge_model::{
+    Amendment, Board, BoardOptions, Card, CardId, CommentStyle, Edit, List, Result, Span, Tag, Time, TrackerKind,
+};
+pub use lookups::{Lookups, Profile, Relation};
 pub use piecemeal::{Listing, Part, Piecemeal, RelatedCard, Relations};
 use serde::Serialize;
 pub use threads::{both, side_by_side};
@@ -57,6 +61,10 @@ pub trait Tracker: Send + Sync {
     fn born(&self, key: &str) -> Option<Time>;
 
     fn piecemeal(&self) -> Option<&dyn Piecemeal> {
+        None
+    }
+
+    fn lookups(&self) -> Option<&dyn Lookups> {
         None
     }
 
@@ -167,6 +175,7 @@ pub enum Write<'a> {
     },
     AddBoard {
         name: &'a str,
+        options: &'a BoardOptions,
     },
     AddList(&'a List),
     EditList {

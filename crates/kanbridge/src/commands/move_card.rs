@@ -27,6 +27,7 @@ pub(crate) fn run(setup: &Setup, args: Args) -> Result<ExitCode> {
         task_id: args.card,
         status: args.list.join(" "),
         position: args.position,
+        swimlane: None,
         write: args.writing.args(),
     };
     let written = setup.service().and_then(|service| service.update_task_status(&setup.caller(), &status));

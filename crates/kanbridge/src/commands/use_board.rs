@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use kanbridge_model::{Code, Error, Result, guard, inert};
 use kanbridge_service::read::ListsArgs;
-use kanbridge_service::write::{BoardAction, ManageBoardArgs, WriteArgs};
+use kanbridge_service::write::{BoardAction, ManageBoardArgs};
 use kanbridge_service::{Caller, Service};
 use tempfile::NamedTempFile;
 use toml_edit::DocumentMut;
@@ -86,18 +86,8 @@ fn new_board(service: &Service, caller: &Caller<'_>, repository: &Path) -> Resul
 }
 
 fn make(service: &Service, caller: &Caller<'_>, name: &str) -> Result<String> {
-    let create = ManageBoardArgs {
-        action: BoardAction::CreateBoard,
-        name: Some(name.into()),
-        list_id: None,
-        position: None,
-        archived: None,
-        category: None,
-        wip_limit: None,
-        kind: None,
-        tracker: None,
-        write: WriteArgs::default(),
-    };
+    let create =
+        ManageBoardArgs { action: BoardAction::CreateBoard, name: Some(name.into()), ..ManageBoardArgs::default() };
     service.manage_board(caller, &create).map(|written| written.board)
 }
 

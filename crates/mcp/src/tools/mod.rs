@@ -1,8 +1,8 @@
 //! The tools of each toolset. A description says when to use the tool and what an argument's name does not.
 
-pub(crate) mod amendments;
 mod facts;
 mod flow;
+pub(crate) mod kanboard;
 mod plane;
 mod work;
 

@@ -60,7 +60,7 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::new(
             "manage_board",
             Overwrites,
-            "Create a board, or add a list or a label. update_list sets the name, position, archived, category or wipLimit of listId.",
+            "Create a board, or add a list or a label. update_list sets the name, description, position, archived, category or wipLimit of listId.",
             Service::manage_board,
         ),
     ]

@@ -2,7 +2,7 @@
 
 use super::Plan;
 use super::checklist::find_item;
-use crate::{Amendment, CardId, Code, Error, Item, Op, Result, Step, TagKind, Verb, limits, pick};
+use crate::{Amendment, CardId, Code, Error, Item, Op, Result, Step, TagKind, Tie, Verb, limits, pick};
 
 /// `None` leaves a part alone.
 #[derive(Debug, Default, Clone, Copy)]
@@ -11,6 +11,8 @@ pub struct ItemChange<'a> {
     /// The inner `None` unassigns.
     pub assignee: Option<Option<&'a str>>,
     pub started: Option<bool>,
+    pub estimate: Option<Option<&'a str>>,
+    pub time_spent: Option<Option<&'a str>>,
 }
 
 impl Plan<'_> {
@@ -42,11 +44,29 @@ impl Plan<'_> {
         if let Some(text) = change.text {
             after.text = limits::line("text", text, limits::TITLE_CHARS)?;
         }
+        after.estimate = change.estimate.map_or(after.estimate, |hours| hours.map(str::to_owned));
+        after.time_spent = change.time_spent.map_or(after.time_spent, |hours| hours.map(str::to_owned));
         if let Some(assignee) = change.assignee {
             let member = assignee.map(|name| self.usable_tag(Verb::EditChecklist, &[TagKind::Member], name));
             after.assignee = member.transpose()?.and_then(|member| self.board.tag(member)?.key.clone());
         }
         self.amend(Verb::EditChecklist, id, Amendment::Item { before, after })
+    }
+
+    /// `other` is the card at the far end, which is not looked for when the link is only to be taken away.
+    pub fn link(&mut self, id: CardId, other: Option<CardId>, tie: Tie) -> Result<()> {
+        self.require_amendments()?;
+        if other == Some(id) {
+            return Err(Error::new(Code::RuleViolation, "a task cannot be linked to itself"));
+        }
+        let may_be_beside = match other {
+            Some(other) => self.card(other)?.board == self.board.id,
+            None => !tie.is_on(&self.card(id)?),
+        };
+        if may_be_beside && Tie::shapes_work(&tie.relation) {
+            return Err(Tie::belongs_to_details(&tie.relation));
+        }
+        self.amend(Verb::Edit, id, Amendment::Link(tie))
     }
 
     /// With a card that is already so, the step changes nothing.
@@ -55,7 +75,8 @@ impl Plan<'_> {
         if matches!(amendment, Amendment::Transfer { copy: false, .. }) {
             self.check_claim(&self.card(id)?)?;
         }
-        if self.holds(id, &amendment)? {
+        let only_tracker_knows = matches!(&amendment, Amendment::Link(tie) if !tie.is_named());
+        if !only_tracker_knows && self.holds(id, &amendment)? {
             return self.edit(verb, self.card(id)?).map(drop);
         }
         self.steps.push(Step::new(verb, Op::Amend { card: id, amendment }));

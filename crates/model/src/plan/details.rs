@@ -27,6 +27,7 @@ pub struct Details {
     pub points: Option<Option<f64>>,
     pub estimate: Option<Option<String>>,
     pub priority: Option<Priority>,
+    pub color: Option<String>,
     pub start: Option<Option<When>>,
     pub due: Option<Option<When>>,
     pub parent: Option<Option<CardId>>,
@@ -184,6 +185,10 @@ impl Plan<'_> {
         if let Some(priority) = details.priority {
             self.require(can.priorities || priority == Priority::None, "priorities")?;
             edits.push(Field::Priority(priority));
+        }
+        if let Some(color) = &details.color {
+            self.require(can.colors, "a card's colour")?;
+            edits.push(Field::Color(Some(limits::line("color", color, limits::NAME_CHARS)?)));
         }
         if let Some(parent) = details.parent {
             self.require(can.parents || parent.is_none(), "subtasks (update_checklist adds steps to a card)")?;

@@ -3,7 +3,10 @@
 use super::movement::SPACING;
 use super::rules::violation;
 use super::{Place, Plan};
-use crate::{Category, Code, Error, List, Op, Result, Step, Tag, TagId, TagKind, Time, Verb, limits, same_name};
+use crate::{
+    BoardOptions, Category, Code, Error, GroupFacts, List, Op, Result, Step, Tag, TagId, TagKind, Time, Verb, limits,
+    same_name,
+};
 
 #[derive(Debug, Default, Clone)]
 pub struct ListChange {
@@ -13,16 +16,25 @@ pub struct ListChange {
     pub category: Option<Category>,
     /// Zero removes the limit.
     pub wip_limit: Option<u32>,
+    /// The empty text removes it.
+    pub description: Option<String>,
 }
 
 impl Plan<'_> {
-    pub fn add_board(&mut self, name: &str) {
-        self.steps.push(Step::new(Verb::EditBoard, Op::AddBoard { name: name.to_owned() }));
+    pub fn add_board(&mut self, name: &str, mut options: BoardOptions) -> Result<()> {
+        options.description = blurb(options.description.as_deref())?;
+        self.require(
+            self.can().board_options || options == BoardOptions::default(),
+            "a new board's description, identifier or privacy",
+        )?;
+        self.steps.push(Step::new(Verb::EditBoard, Op::AddBoard { name: name.to_owned(), options }));
+        Ok(())
     }
 
     pub fn add_list(&mut self, name: &str, change: &ListChange) -> Result<()> {
         let blank = List { id: self.context.cards.next_list()?, ..List::named("") };
-        let change = ListChange { name: Some(name.to_owned()), place: change.place.or(Some(Place::Bottom)), ..*change };
+        let change =
+            ListChange { name: Some(name.to_owned()), place: change.place.or(Some(Place::Bottom)), ..change.clone() };
         let (id, list) = (blank.id, self.changed_list(&blank, &change)?);
         let board = self.board.to_mut();
         board.lists.push(list);
@@ -106,10 +118,17 @@ impl Plan<'_> {
         self.require(self.can().archives_lists || change.archived != Some(true), "an archived list")?;
         list.archived = change.archived.unwrap_or(list.archived);
         list.wip_limit = change.wip_limit.map_or(list.wip_limit, |limit| (limit > 0).then_some(limit));
+        if let Some(text) = &change.description {
+            list.description = blurb(Some(text))?;
+            self.require(self.can().list_descriptions || list.description.is_none(), "a list's description")?;
+        }
         Ok(list)
     }
 
-    pub fn add_board_tag(&mut self, kind: TagKind, name: &str) -> Result<()> {
+    pub fn add_board_tag(&mut self, kind: TagKind, name: &str, description: Option<&str>) -> Result<()> {
+        let facts = blurb(description)?.map(|text| GroupFacts { description: Some(text), ..GroupFacts::default() });
+        let is_lane = self.can().swimlanes && kind == TagKind::Swimlane;
+        self.require(is_lane || facts.is_none(), &format!("a new {kind}'s description"))?;
         self.require(self.can().new_tags.contains(&kind), &format!("a new {kind}"))?;
         if self.board.tags.iter().any(|tag| tag.kind == kind && !tag.gone && tag.is_called(name)) {
             return Err(Error::new(
@@ -117,16 +136,28 @@ impl Plan<'_> {
                 format!("{} already has a {kind} called {name:?}", self.board.name),
             ));
         }
-        self.add_tag(Verb::EditBoard, kind, name).map(drop)
+        self.add_tag(Verb::EditBoard, kind, name, facts).map(drop)
     }
 
-    pub(super) fn add_tag(&mut self, verb: Verb, kind: TagKind, name: &str) -> Result<TagId> {
+    pub(super) fn add_tag(
+        &mut self,
+        verb: Verb,
+        kind: TagKind,
+        name: &str,
+        facts: Option<GroupFacts>,
+    ) -> Result<TagId> {
         let name = limits::line(kind.word(), name, limits::NAME_CHARS)?;
         let after_own = self.board.tags.last().map_or(TagId(0), |tag| TagId(tag.id.0 + 1));
         let id = self.context.cards.next_tag()?.max(after_own);
-        let tag = Tag { id, kind, key: None, name, handle: None, gone: false, facts: None };
+        let tag = Tag { id, kind, key: None, name, handle: None, gone: false, facts: facts.map(Box::new) };
         self.board.to_mut().tags.push(tag.clone());
         self.steps.push(Step::new(verb, Op::AddTag(tag)));
         Ok(id)
     }
+}
+
+/// `None` for no text.
+fn blurb(text: Option<&str>) -> Result<Option<String>> {
+    let text = text.map(str::trim).filter(|text| !text.is_empty());
+    text.map(|text| limits::chars("description", text, limits::BLURB_CHARS).map(|()| text.to_owned())).transpose()
 }

@@ -189,7 +189,7 @@ impl<'a> Plan<'a> {
             (Err(_), [kind])
                 if built_in && !self.board.tags.iter().any(|tag| tag.kind == *kind && tag.is_called(name)) =>
             {
-                self.add_tag(verb, *kind, name)
+                self.add_tag(verb, *kind, name, None)
             }
             (Err(error), _) => Err(error),
         }

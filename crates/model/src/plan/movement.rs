@@ -1,8 +1,10 @@
 //! Moving a card to a list and a place in it, and what follows from that.
 
 use super::rules::violation;
-use super::{Plan, Slot};
-use crate::{Card, CardId, Category, Code, Edit, Error, Field, List, ListId, Op, Result, Standing, Step, Verb, quoted};
+use super::{Plan, SetChange, Slot};
+use crate::{
+    Card, CardId, Category, Code, Edit, Error, Field, List, ListId, Op, Result, Standing, Step, TagKind, Verb, quoted,
+};
 
 /// A place past the end of a list is its end.
 const LAST_RANK: f64 = 999_999.0;
@@ -30,8 +32,19 @@ impl Place {
 
 impl Plan<'_> {
     /// `status` is a list, or the alias `wip`, `done` or `open`.
-    pub fn move_card(&mut self, id: CardId, status: &str, place: Option<Place>) -> Result<()> {
-        let card = self.movable(id)?;
+    pub fn move_card(&mut self, id: CardId, status: &str, lane: Option<&str>, place: Option<Place>) -> Result<()> {
+        let mut card = self.movable(id)?;
+        if let Some(lane) = lane {
+            self.require(self.can().swimlanes, "a place in a swimlane")?;
+            let joining = SetChange { add: vec![lane.to_owned()], ..SetChange::default() };
+            for value in self.tag_changes(&card, Verb::Move, &[TagKind::Swimlane], &joining)? {
+                if !card.has(&value) {
+                    // Its place in the old lane says nothing of the new one.
+                    card.position = LAST_RANK;
+                    card.set(value);
+                }
+            }
+        }
         match self.destination(status)? {
             Some(list) => self.relocate(Verb::Move, card, list, place, |_| {}),
             None => {

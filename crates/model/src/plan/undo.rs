@@ -166,7 +166,7 @@ impl Plan<'_> {
                 }
             )+};
         }
-        reverse!(name, position, archived, category, guessed, wip_limit);
+        reverse!(name, position, archived, category, guessed, wip_limit, description);
         let stays_open = |card: &Card| card.list == now.id && !card.archived;
         let holds_cards =
             self.context.cards.in_list(now.id)?.into_iter().any(|id| self.card(id).is_ok_and(|card| stays_open(&card)));

@@ -105,7 +105,7 @@ fn phrases(tx: &Tx<'_>, board: &Board, op: &Op) -> Result<Vec<String>> {
         Op::Amend { amendment, .. } => match amendment {
             Amendment::Comment { .. } => "edited a comment".into(),
             Amendment::Item { after, .. } => format!("changed the item {}", quote(&after.text)),
-            Amendment::Link { other, present, .. } => {
+            Amendment::Link(kanbridge_model::Tie { other, present, .. }) => {
                 format!("{} #{other}", if *present { "linked to" } else { "unlinked from" })
             }
             Amendment::Transfer { copy, .. } => format!("{} to another board", if *copy { "copied" } else { "moved" }),
@@ -135,6 +135,8 @@ fn edit_phrase(tx: &Tx<'_>, board: &Board, card: CardId, edit: &Edit) -> Result<
         (_, Field::Points(points)) => set("points", points.map(|points| points.to_string())),
         (_, Field::Estimate(estimate)) => set("the estimate", estimate.clone()),
         (_, Field::Priority(priority)) => set("priority", Some(priority.to_string())),
+        (_, Field::Color(color)) => set("the colour", color.clone()),
+        (_, Field::Start(start)) => set("the start date", start.map(|start| start.to_string())),
         (_, Field::Due(due)) => set("the due date", due.map(|due| due.to_string())),
         (_, Field::Completed(completed)) => either(*completed, "completed", "reopened", ""),
         (_, Field::Archived(archived)) => either(*archived, "archived", "restored", ""),
@@ -164,6 +166,8 @@ fn list_phrase(before: &List, after: &List) -> String {
         format!("{} the list {name}", if after.archived { "archived" } else { "restored" })
     } else if before.wip_limit != after.wip_limit {
         after.wip_limit.map_or(format!("removed the limit of {name}"), |limit| format!("limited {name} to {limit}"))
+    } else if before.description != after.description {
+        format!("edited the description of the list {name}")
     } else if before.position != after.position {
         format!("moved the list {name}")
     } else {

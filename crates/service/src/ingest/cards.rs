@@ -170,6 +170,7 @@ impl Ingest<'_> {
             html: if record.description.is_some() { record.html } else { stored.html.clone() },
             description: record.description.unwrap_or_else(|| stored.description.clone()),
             estimate: record.estimate,
+            extras: record.extras,
             checklists: record.checklists.unwrap_or_else(|| stored.checklists.clone()),
             links: record.links.unwrap_or_else(|| stored.links.clone()),
         })

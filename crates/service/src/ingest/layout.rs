@@ -48,8 +48,9 @@ impl Ingest<'_> {
 
     fn tag(&self, record: &TagRecord, gone: bool) -> Result<Tag> {
         let TagRecord { kind, key, name, handle } = record.clone();
-        let id = self.known_tag(kind, &key).map_or_else(|| self.tx.next_tag(), |tag| Ok(tag.id))?;
-        Ok(Tag { id, kind, key: Some(key), name, handle, gone, facts: None })
+        let known = self.known_tag(kind, &key);
+        let id = known.map_or_else(|| self.tx.next_tag(), |tag| Ok(tag.id))?;
+        Ok(Tag { id, kind, key: Some(key), name, handle, gone, facts: known.and_then(|tag| tag.facts.clone()) })
     }
 
     pub(super) fn lists(&mut self, layout: &Layout) -> Result<Vec<Kept>> {
@@ -62,6 +63,9 @@ impl Ingest<'_> {
             let mut list =
                 List { name, position, archived, gone: false, is_default: record.is_default, ..stored.clone() };
             list.color.clone_from(&record.color);
+            if !built_in {
+                list.description.clone_from(&record.description);
+            }
             if self.board.tracker.capabilities().wip_limits {
                 list.wip_limit = record.wip_limit;
             }

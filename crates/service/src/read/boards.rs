@@ -1,8 +1,8 @@
 //! Which boards there are, and their lists, members and groups.
 
 use kanbridge_model::record::BoardRecord;
-use kanbridge_model::{Board, Category, List, Result, Tag, TagKind, TrackerKind, When};
-use kanbridge_trackers::{Call, Part};
+use kanbridge_model::{Board, Category, List, Result, Tag, TagKind, TrackerKind, When, clip, limits};
+use kanbridge_trackers::{Call, Part, Profile, Relation};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -29,8 +29,18 @@ pub struct ListsArgs {
 }
 
 #[derive(Debug, Default, Clone, Deserialize, JsonSchema)]
+pub struct MembersArgs {
+    /// Only those who can be given a task
+    pub assignable: Option<bool>,
+    #[serde(flatten)]
+    pub on: BoardArgs,
+}
+
+#[derive(Debug, Default, Clone, Deserialize, JsonSchema)]
 pub struct GroupsArgs {
     pub kind: Option<TagKind>,
+    /// Also the link types that link_tasks takes
+    pub relations: Option<bool>,
     #[serde(flatten)]
     pub on: BoardArgs,
 }
@@ -58,13 +68,20 @@ pub struct BoardRow {
     pub url: String,
     pub closed: bool,
     pub tracker: TrackerKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
 }
 
+#[skip_serializing_none]
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct AccountRow {
     pub tracker: TrackerKind,
     pub id: String,
     pub username: String,
+    pub name: Option<String>,
+    pub email: Option<String>,
+    pub role: Option<String>,
+    pub timezone: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -85,6 +102,7 @@ pub struct ListRow {
     pub category: Category,
     pub category_guessed: Option<bool>,
     pub wip_limit: Option<u32>,
+    pub description: Option<String>,
     pub board: Option<String>,
 }
 
@@ -110,6 +128,17 @@ pub struct Groups {
     pub groups: Vec<GroupRow>,
     #[serde(flatten)]
     pub page: Page,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relations: Option<Vec<RelationRow>>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RelationRow {
+    pub name: String,
+    pub number: Option<u32>,
+    /// A new install has it, and nothing shows that this one still does.
+    pub assumed: Option<bool>,
 }
 
 #[skip_serializing_none]
@@ -125,6 +154,7 @@ pub struct GroupRow {
     pub end_date: Option<When>,
     pub status: Option<String>,
     pub card_count: Option<u32>,
+    pub description: Option<String>,
     pub board: Option<String>,
 }
 
@@ -138,12 +168,19 @@ impl Service {
             match self.directory(Call::STEADY, &**tracker, |_| false) {
                 Ok((boards, age)) => {
                     rows.extend(boards.into_iter().map(|board| remote_row(tracker.kind(), board)));
+                    let lookups = tracker.lookups().filter(|_| age.is_none());
+                    let profile = lookups.map(|lookups| lookups.profile(Call::STEADY)).transpose()?;
+                    let Profile { name, email, role, timezone } = profile.unwrap_or_default();
                     stale = stale.or(age);
                     let account = self.account(Call::STEADY, &**tracker)?;
                     accounts.push(AccountRow {
                         tracker: tracker.kind(),
                         id: account.member_key,
                         username: account.name,
+                        name,
+                        email,
+                        role,
+                        timezone,
                     });
                 }
                 Err(error) => failures.push((tracker.kind(), error)),
@@ -175,6 +212,7 @@ impl Service {
             name: board.name,
             closed: board.closed,
             tracker: TrackerKind::Local,
+            description: None,
         }
     }
 
@@ -188,6 +226,7 @@ impl Service {
             category: list.category,
             category_guessed: flag(list.guessed),
             wip_limit: list.wip_limit,
+            description: list.description.as_deref().map(blurb),
             board,
         };
         self.ask_layout(caller, &args.on, &[Part::Lists], |asking| {
@@ -196,16 +235,23 @@ impl Service {
         })
     }
 
-    pub fn get_board_members(&self, caller: &Caller<'_>, args: &BoardArgs) -> Result<Answer<Members>> {
-        let wanted = |tag: &Tag| !tag.gone && tag.kind == TagKind::Member;
+    pub fn get_board_members(&self, caller: &Caller<'_>, args: &MembersArgs) -> Result<Answer<Members>> {
+        let assignable = self.look_up(caller, &args.on, ("assignable", args.assignable), |lookups, board| {
+            lookups.assignable(Call::STEADY, board)
+        })?;
+        let wanted = |tag: &Tag| {
+            !tag.gone
+                && tag.kind == TagKind::Member
+                && assignable.as_ref().is_none_or(|keys| keys.contains(&tag.public_id()))
+        };
         let row = |tag: &Tag, board| MemberRow {
             id: tag.public_id(),
             full_name: full_name(tag),
             username: username(tag),
             board,
         };
-        self.ask_layout(caller, args, &[Part::Tags(TagKind::Member)], |asking| {
-            let (members, page) = asking.layout_page(&args.page, |board| &board.tags, wanted, row)?;
+        self.ask_layout(caller, &args.on, &[Part::Tags(TagKind::Member)], |asking| {
+            let (members, page) = asking.layout_page(&args.on.page, |board| &board.tags, wanted, row)?;
             Ok(Members { members, page })
         })
     }
@@ -219,16 +265,22 @@ impl Service {
             end_date: facts(tag).end,
             status: facts(tag).status,
             card_count: facts(tag).cards,
+            description: facts(tag).description.as_deref().map(blurb),
             id: tag.public_id(),
             kind: tag.kind,
             name: shown_or_id(tag).into(),
             color: tag.handle.clone().filter(|_| tag.kind == TagKind::Label),
             board,
         };
+        let relations = self.look_up(caller, &args.on, ("relations", args.relations), |lookups, board| {
+            lookups.relations(Call::STEADY, board)
+        })?;
+        let relation =
+            |row: &Relation| RelationRow { name: short(&row.name), number: row.number, assumed: flag(row.assumed) };
         let parts = &[Part::Tags(TagKind::Label), Part::Tags(TagKind::Cycle), Part::Tags(TagKind::Module)];
         self.ask_layout(caller, &args.on, parts, |asking| {
             let (groups, page) = asking.layout_page(&args.on.page, |board| &board.tags, wanted, row)?;
-            Ok(Groups { groups, page })
+            Ok(Groups { groups, page, relations: relations.as_ref().map(|rows| rows.iter().map(relation).collect()) })
         })
     }
 
@@ -268,7 +320,12 @@ fn remote_row(tracker: TrackerKind, board: BoardRecord) -> BoardRow {
         url: board.url.unwrap_or_default(),
         closed: board.closed,
         tracker,
+        description: board.description.as_deref().filter(|text| !text.is_empty()).map(blurb),
     }
+}
+
+fn blurb(description: &str) -> String {
+    clip(description, limits::BLURB_CHARS).into_owned()
 }
 
 pub(crate) fn full_name(member: &Tag) -> Option<String> {

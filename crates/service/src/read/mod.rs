@@ -6,6 +6,7 @@ mod changes;
 mod due;
 mod events;
 mod filter;
+mod lookups;
 mod moves;
 mod scan;
 mod search;
@@ -35,7 +36,7 @@ pub use today::*;
 
 use crate::mirror::{Need, Pending, Stale};
 use crate::page::fitting;
-use crate::resolve::BoardRef;
+use crate::resolve::{BoardRef, Named};
 use crate::view::{CardView, flag, short};
 use crate::{Caller, Service};
 
@@ -123,9 +124,20 @@ impl Service {
         board: Option<&str>,
         now: &Now,
         need: Need,
+        answer: impl FnMut(&Asking<'_>) -> Result<T>,
+    ) -> Result<Answer<T>> {
+        self.ask_resolved(caller, board, self.resolve_boards(caller, board)?, now, need, answer)
+    }
+
+    fn ask_resolved<T>(
+        &self,
+        caller: &Caller<'_>,
+        board: Option<&str>,
+        (named, several): (Vec<Named>, bool),
+        now: &Now,
+        need: Need,
         mut answer: impl FnMut(&Asking<'_>) -> Result<T>,
     ) -> Result<Answer<T>> {
-        let (named, several) = self.resolve_boards(caller, board)?;
         let opened = side_by_side(&named, BOARDS_AT_ONCE, |(_, board)| self.open_board(caller, &board.clone()?, need));
         let (mut boards, mut failures) = (Vec::<(BoardId, Option<Stale>)>::new(), Vec::new());
         for ((name, _), opened) in named.into_iter().zip(opened) {
@@ -157,22 +169,12 @@ impl Service {
             let pending = self.pending(tx, asking.sources.iter().map(|source| &source.head), need)?;
             let facts = answer(&asking)?;
 
-            let mut totals: Vec<BoardTotal> = asking.sources.into_iter().map(|source| source.total.take()).collect();
-            let name = match (&totals[..], several) {
-                ([only], false) => only.board.clone(),
-                _ => short(board.or(self.settings.board.as_deref()).unwrap_or("all")),
-            };
-            totals.extend(failures.into_iter().map(|(board, error)| BoardTotal {
-                board,
-                error: Some(short(&error.message)),
-                ..BoardTotal::default()
-            }));
-            totals.sort_by_key(|total| std::cmp::Reverse((total.error.is_some(), total.stale, total.total)));
-            let count = totals.len();
-            let per_board = several.then(|| fitting(totals.into_iter().map(Ok), BREAKDOWN_BYTES)).transpose()?;
-            let more_boards = per_board.as_ref().map(|shown| count - shown.len()).filter(|more| *more > 0);
+            let totals = asking.sources.into_iter().map(|source| source.total.take()).collect();
             let oldest = boards.iter().filter_map(|(_, stale)| stale.clone()).min_by_key(|stale| stale.as_of);
-            Ok(Answer { board: name, facts, per_board, more_boards, age: Age { pending, ..Age::of(oldest) } })
+            Ok(Answer {
+                age: Age { pending, ..Age::of(oldest) },
+                ..self.answer(board, several, facts, totals, failures)?
+            })
         });
         match answered {
             // The name may be newer than a layout that was taken on trust.
@@ -181,6 +183,31 @@ impl Service {
             }
             answered => answered,
         }
+    }
+
+    /// Names the board or, where `several` were asked about, breaks the answer down by board.
+    fn answer<T>(
+        &self,
+        board: Option<&str>,
+        several: bool,
+        facts: T,
+        mut totals: Vec<BoardTotal>,
+        failures: Vec<(String, Error)>,
+    ) -> Result<Answer<T>> {
+        let name = match (&totals[..], several) {
+            ([only], false) => only.board.clone(),
+            _ => short(board.or(self.settings.board.as_deref()).unwrap_or("all")),
+        };
+        totals.extend(failures.into_iter().map(|(board, error)| BoardTotal {
+            board,
+            error: Some(short(&error.message)),
+            ..BoardTotal::default()
+        }));
+        totals.sort_by_key(|total| std::cmp::Reverse((total.error.is_some(), total.stale, total.total)));
+        let count = totals.len();
+        let per_board = several.then(|| fitting(totals.into_iter().map(Ok), BREAKDOWN_BYTES)).transpose()?;
+        let more_boards = per_board.as_ref().map(|shown| count - shown.len()).filter(|more| *more > 0);
+        Ok(Answer { board: name, facts, per_board, more_boards, age: Age::default() })
     }
 
     /// Brings a remote board's mirror up to date for `need`.

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::lookups::takes_filters;
 use super::{Answer, Asking, BoardArgs, Source};
 use crate::mirror::Need;
 use crate::page::{Page, Pager, ordinal};
@@ -44,13 +45,19 @@ pub struct Found {
     pub page: Page,
     /// Matches that only `includeClosed` shows.
     pub archived_matches: Option<usize>,
+    /// The fields that a tracker's own search does not give.
+    pub omitted: Option<&'static str>,
 }
 
 impl Service {
     pub fn search_tasks(&self, caller: &Caller<'_>, args: &SearchArgs) -> Result<Answer<Found>> {
         limits::chars("query", &args.query, limits::TITLE_CHARS)?;
         let (query, need) = (Query::parse(&args.query), Need { cards: Some(Depth::Text), ..Need::default() });
-        self.ask(caller, args.on.board.as_deref(), &self.now(), need, |asking| {
+        let (named, several) = self.resolve_boards(caller, args.on.board.as_deref())?;
+        if named.iter().any(|(_, board)| board.as_ref().is_ok_and(|board| takes_filters(board, &args.query))) {
+            return self.search_by_filters(caller, args, &named, several);
+        }
+        self.ask_resolved(caller, args.on.board.as_deref(), (named, several), &self.now(), need, |asking| {
             let (mut pager, mut archived) = (Pager::new(&args.on.page)?, 0);
             // One search serves all the boards, since each would cost as much as the whole.
             let mut everywhere = asking.several.then(HashMap::new);
@@ -75,7 +82,7 @@ impl Service {
                 let snippet = query.snippet(&card.description).or_else(|| query.snippet(&card.title));
                 Ok(Hit { card: asking.view(source, &card)?, snippet })
             })?;
-            Ok(Found { cards, page, archived_matches: Some(archived).filter(|count| *count > 0) })
+            Ok(Found { cards, page, archived_matches: Some(archived).filter(|count| *count > 0), omitted: None })
         })
     }
 }

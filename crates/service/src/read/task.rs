@@ -48,6 +48,8 @@ pub struct FullCard {
     /// Always whole, so that editing it and writing it back loses nothing.
     pub description: Option<String>,
     pub estimate: Option<String>,
+    pub time_spent: Option<String>,
+    pub reference: Option<String>,
     /// An imported card may not say.
     pub created_at: Option<Time>,
     /// Where an imported card came from.
@@ -73,12 +75,15 @@ pub struct ChecklistView {
 
 #[skip_serializing_none]
 #[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct ItemView {
     pub id: String,
     pub text: String,
     pub checked: bool,
     pub started: Option<bool>,
     pub assignee: Option<String>,
+    pub estimate: Option<String>,
+    pub time_spent: Option<String>,
 }
 
 #[skip_serializing_none]
@@ -198,6 +203,8 @@ impl Service {
                     checked: item.checked,
                     started: flag(item.started),
                     assignee: item.assignee.as_deref().map(member),
+                    estimate: item.estimate.clone(),
+                    time_spent: item.time_spent.clone(),
                 })
                 .collect(),
         });
@@ -216,6 +223,8 @@ impl Service {
                 history: some(history),
                 description: Some(card.description).filter(|text| !text.is_empty()),
                 estimate: card.estimate,
+                time_spent: card.extras.time_spent,
+                reference: card.extras.reference,
                 source_url: card.url.filter(|_| board.is_built_in()),
                 links: some(card.links),
             },

@@ -1,7 +1,9 @@
 //! The tool that makes boards and changes their lists and groups.
 
 use kanbridge_model::plan::{ListChange, Place};
-use kanbridge_model::{Board, BoardId, Category, Code, Error, List, Result, TagKind, TrackerKind, Verb, limits};
+use kanbridge_model::{
+    Board, BoardId, BoardOptions, Category, Code, Error, List, Result, TagKind, TrackerKind, Verb, limits,
+};
 use kanbridge_store::{SyncState, Tx};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,16 +12,17 @@ use super::{Focus, Looks, Request, Subject, WriteArgs, Written};
 use crate::resolve::{built_in_named, given};
 use crate::{Caller, Service};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum BoardAction {
+    #[default]
     CreateBoard,
     AddList,
     UpdateList,
     AddGroup,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ManageBoardArgs {
     pub action: BoardAction,
@@ -31,6 +34,13 @@ pub struct ManageBoardArgs {
     pub wip_limit: Option<u32>,
     pub kind: Option<TagKind>,
     pub tracker: Option<TrackerKind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// A new project's short code
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub identifier: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub private: Option<bool>,
     #[serde(flatten, skip_serializing)]
     pub write: WriteArgs,
 }
@@ -45,7 +55,13 @@ impl Service {
             archived: args.archived,
             category: args.category,
             wip_limit: args.wip_limit,
+            description: args.description.clone(),
         };
+        let identifier = given(args.identifier.as_deref()).map(str::to_owned);
+        if args.action != BoardAction::CreateBoard && (identifier.is_some() || args.private.is_some()) {
+            return Err(Error::invalid("only create_board takes identifier and private"));
+        }
+        let options = BoardOptions { description: args.description.clone(), identifier, private: args.private };
         args.category.map_or(Ok(()), |_| {
             self.require_store("categories of lists; its operator can name wip and done in config.toml")
         })?;
@@ -76,7 +92,7 @@ impl Service {
                                 format!("a board is already called {name:?}; use it, or choose another name"),
                             ));
                         }
-                        plan.add_board(&name);
+                        plan.add_board(&name, options.clone())?;
                     }
                     (BoardAction::AddList, _) => plan.add_list(name()?, &change)?,
                     (BoardAction::UpdateList, Some(list)) => {
@@ -85,7 +101,9 @@ impl Service {
                     (BoardAction::UpdateList, None) => {
                         plan.edit_list(name().map_err(|_| Error::invalid("listId is missing"))?, &change)?
                     }
-                    (BoardAction::AddGroup, _) => plan.add_board_tag(args.kind.unwrap_or(TagKind::Label), name()?)?,
+                    (BoardAction::AddGroup, _) => {
+                        plan.add_board_tag(args.kind.unwrap_or(TagKind::Label), name()?, args.description.as_deref())?
+                    }
                 }
                 Ok(Focus::default())
             },

@@ -16,7 +16,7 @@ type Drafts = BTreeMap<CardId, (Card, Card)>;
 impl Job<'_> {
     pub(super) fn apply_built_in(&self, tx: &Tx<'_>, work: &mut Work) -> Result<()> {
         if let Some(Entry { step, outcome, made, .. }) = work.entries.first_mut()
-            && let Op::AddBoard { name } = &step.op
+            && let Op::AddBoard { name, .. } = &step.op
         {
             (*made, *outcome) = (Some(add_built_in_board(tx, name)?.to_string()), Outcome::Applied);
             return work.save(tx, 0);

@@ -137,6 +137,7 @@ impl Recorder<'_> {
             ("pos", json!(Number(before.position)), json!(Number(list.position)), Kinds::NONE),
             ("category", json!(before.category), json!(list.category), Kinds::NONE),
             ("wipLimit", json!(before.wip_limit), json!(list.wip_limit), Kinds::NONE),
+            ("desc", json!(before.description), json!(list.description), Kinds::NONE),
         ];
         for (key, old, new, kind) in fields.into_iter().filter(|(_, old, new, _)| old != new) {
             update.old.insert(key.into(), old);

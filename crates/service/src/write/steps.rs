@@ -108,7 +108,9 @@ impl Job<'_> {
                 vec![Write::AddItems { card, checklist: checklist.as_deref(), texts: &texts }],
             ),
             Op::Amend { amendment, .. } => (None, Fields::new(), vec![Write::Amend { card, amendment, token }]),
-            Op::AddBoard { name } => (None, object(json!({ "name": name })), vec![Write::AddBoard { name }]),
+            Op::AddBoard { name, options } => {
+                (None, object(json!({ "name": name })), vec![Write::AddBoard { name, options }])
+            }
             Op::AddList(list) => (None, list_fields(list), vec![Write::AddList(list)]),
             Op::EditList { before, after } => {
                 (Some(list_fields(before)), list_fields(after), vec![Write::EditList { before, after }])
@@ -135,13 +137,15 @@ impl Job<'_> {
             Op::Amend { amendment, .. } => match amendment {
                 Amendment::Comment { key, .. } => json!({ "commentId": key }),
                 Amendment::Item { after, .. } => json!({ "checkItemId": after.id, "item": short(&after.text) }),
-                Amendment::Link { relation, other, present } => {
-                    json!({ "relation": relation, "otherId": other, "linked": present })
+                Amendment::Link(tie) => {
+                    json!({ "relation": tie.is_named().then_some(&tie.relation), "otherId": tie.other, "linked": tie.present })
                 }
-                Amendment::Transfer { to, copy } => json!({ "toBoard": to, "copy": copy, "taskId": entry.made }),
+                Amendment::Transfer { to, copy, .. } => json!({ "toBoard": to, "copy": copy, "taskId": entry.made }),
             },
             Op::AddItem { text, .. } => json!({ "checkItemId": entry.made, "item": short(text) }),
-            Op::AddBoard { name } => json!({ "name": name, "boardId": entry.made.as_ref().map(|_| board.public_id()) }),
+            Op::AddBoard { name, .. } => {
+                json!({ "name": name, "boardId": entry.made.as_ref().map(|_| board.public_id()) })
+            }
             Op::AddList(list) => json!({ "listId": entry.made, "name": list.name, "category": list.category }),
             Op::EditList { after, .. } => {
                 json!({ "listId": after.public_id(), "name": after.name, "category": after.category, "wipLimit": after.wip_limit })
@@ -236,9 +240,11 @@ fn created(board: &Board, card: &Card) -> Value {
 
 fn list_fields(list: &List) -> Fields {
     let List { name, archived, category, wip_limit, .. } = list;
-    object(
+    let mut fields = object(
         json!({ "name": name, "position": Number(list.position), "archived": archived, "category": category, "wipLimit": wip_limit }),
-    )
+    );
+    fields.extend(list.description.as_ref().map(|text| ("description".to_owned(), json!(clip(text, TEXT_CHARS)))));
+    fields
 }
 
 /// A field in the words that callers use. `None` for one that is only bookkeeping.
@@ -250,7 +256,7 @@ pub(super) fn shown(tx: &Tx<'_>, board: &Board, card: &Card, field: &Field) -> R
         Field::List(list) => json!(board.list_name(*list)),
         Field::Position(position) => json!(Number(*position)),
         Field::Points(points) => json!(points.map(Number)),
-        Field::Estimate(estimate) => json!(estimate),
+        Field::Estimate(text) | Field::Color(text) => json!(text),
         Field::Priority(priority) => json!(priority),
         Field::Start(when) | Field::Due(when) => json!(when),
         Field::Completed(on) | Field::Archived(on) => json!(on),

@@ -27,10 +27,10 @@ pub struct CardFields {
     pub groups: Names,
     pub blocked_by: Names,
     pub checklist: Names,
-    /// This and the next two are set only by front ends with arguments of their own.
-    #[serde(skip_deserializing)]
-    #[schemars(skip)]
     pub start_date: Option<Option<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub color: Option<String>,
+    /// This and the next are set only by front ends with arguments of their own.
     #[serde(skip_deserializing)]
     #[schemars(skip)]
     pub description_html: Option<String>,
@@ -55,6 +55,8 @@ pub struct StatusArgs {
     pub status: String,
     /// top, bottom, N, or before:ID
     pub position: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub swimlane: Option<String>,
     #[serde(flatten, skip_serializing)]
     pub write: WriteArgs,
 }
@@ -155,15 +157,16 @@ impl Service {
         let position = given(args.position.as_deref());
         let next = position.and_then(|position| position.strip_prefix("before:")).map(str::trim);
         let place = position.filter(|_| next.is_none()).map(Place::parse).transpose()?;
+        let lane = given(args.swimlane.as_deref());
         let request = Request {
             target: Some(&args.status),
             whole_board: position.is_some(),
+            names_tags: lane.is_some(),
             ..Request::new("update_task_status", Verb::Move, args, &args.write, Subject::Card(&args.task_id))
-                .naming_no_tags()
         };
         self.write_card(caller, &request, |plan, card, scope| {
             let next = next.map(|next| self.card_on(scope.tx, plan.board(), next)).transpose()?;
-            plan.move_card(card, &args.status, next.map(Place::Before).or(place))?;
+            plan.move_card(card, &args.status, lane, next.map(Place::Before).or(place))?;
             match next.map(|next| plan.card(next)).transpose()? {
                 Some(next) if next.list != plan.card(card)?.list => Err(Error::unresolved(format!(
                     "{} is not in that list, so nothing can go before it there",
@@ -197,7 +200,7 @@ impl Service {
             }
             plan.update(card, &args.details(scope)?)?;
             counted("checklist", &fields.checklist)?.try_for_each(|item| plan.add_item(card, None, item))?;
-            status.map_or(Ok(()), |status| plan.move_card(card, status, None))?;
+            status.map_or(Ok(()), |status| plan.move_card(card, status, None, None))?;
             args.completed.map_or(Ok(()), |completed| if completed { plan.close(card) } else { plan.reopen(card) })?;
             if args.archived == Some(true) { plan.archive(card, true) } else { Ok(()) }
         })
@@ -262,10 +265,10 @@ impl CardFields {
 
     fn details(&self, scope: &Scope<'_>) -> Result<Details> {
         let due = given(self.due_date.as_deref()).map(|due| When::parse(due, &scope.now.zone));
-        let start = self
-            .start_date
-            .as_ref()
-            .map(|start| given(start.as_deref()).map(|start| When::parse(start, &scope.now.zone)).transpose());
+        // An empty text means "not given", as it does for every other argument.
+        let start = self.start_date.as_ref().filter(|start| start.as_ref().is_none_or(|text| !text.trim().is_empty()));
+        let start =
+            start.map(|start| start.as_ref().map(|start| When::parse(start.trim(), &scope.now.zone)).transpose());
         let set = |what, all| Ok::<_, Error>(SetChange { replace: owned(what, all)?, ..SetChange::default() });
         let blockers =
             self.blocked_by.as_ref().map(|cards| cards.iter().map(|card| scope.site.related(card)).collect());
@@ -276,6 +279,7 @@ impl CardFields {
             points: self.story_points.map(Some),
             estimate: given(self.estimate.as_deref()).map(|estimate| Some(estimate.to_owned())),
             priority: self.priority,
+            color: given(self.color.as_deref()).map(str::to_owned),
             due: due.transpose().map_err(|error| error.about("dueDate"))?.map(Some),
             parent: given(self.parent_id.as_deref()).map(|parent| Some(scope.site.related(parent))),
             labels: set("labels", &self.labels)?,
@@ -335,6 +339,7 @@ fn clear(details: &mut Details, field: &str) -> Result<()> {
         "storypoints" => details.points.replace(None).flatten().is_some(),
         "estimate" => details.estimate.replace(None).flatten().is_some(),
         "priority" => details.priority.replace(Priority::None).is_some_and(|given| given != Priority::None),
+        "startdate" => details.start.replace(None).flatten().is_some(),
         "duedate" => details.due.replace(None).flatten().is_some(),
         "parentid" => details.parent.replace(None).flatten().is_some(),
         "labels" => details.labels.replace.replace(Vec::new()).is_some_and(|given| !given.is_empty()),
@@ -343,8 +348,8 @@ fn clear(details: &mut Details, field: &str) -> Result<()> {
         "blockedby" => details.blockers.replace.replace(Vec::new()).is_some_and(|given| !given.is_empty()),
         _ => {
             return Err(Error::invalid(format!(
-                "clear cannot take {}; use description, storyPoints, estimate, priority, dueDate, parentId, labels, \
-                 assignees, groups or blockedBy",
+                "clear cannot take {}; use description, storyPoints, estimate, priority, startDate, dueDate, parentId, \
+                 labels, assignees, groups or blockedBy",
                 kanbridge_model::quoted(field)
             )));
         }

@@ -9,7 +9,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::client::{Client, rpc};
-use super::task::{SUBTASK_DONE, search};
+use super::search::search;
+use super::task::SUBTASK_DONE;
 use super::wire::{self, Comment, Int, Subtask, Task, Text};
 use crate::Call;
 
@@ -121,7 +122,7 @@ fn about(task: &Task, key: String, action: &str, kinds: Kinds) -> EventRecord {
         key: Some(key),
         action: action.to_owned(),
         card_name: Some(task.title.0.clone()),
-        list_name: Some(task.column_title.0.clone()).filter(|name| !name.is_empty()),
+        list_name: task.column_title.given(),
         ..EventDetail::default()
     };
     let (card, list) = (Some(task.id.to_string()), Some(task.column_id.to_string()));

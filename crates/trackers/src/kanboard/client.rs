@@ -22,7 +22,7 @@ const TOKEN: &str = "KANBOARD_TOKEN";
 const HOW_TO_GET: &str = "make a personal token under My profile > API in Kanboard, then run kanbridge doctor";
 pub(super) const ENDPOINT: &str = "/jsonrpc.php";
 /// Kanboard checks the token for each item, so a longer batch could outlast the time-out.
-const LONGEST_BATCH: usize = 25;
+pub(super) const LONGEST_BATCH: usize = 25;
 const PAUSES_BEFORE_RETRY: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(300)];
 
 /// One for the process, since the gateway makes a client for each call.
@@ -118,6 +118,11 @@ impl Client {
 
     pub(super) fn ask<T: DeserializeOwned>(&self, call: Call<'_>, rpc: Rpc) -> Result<T> {
         self.read(call, &[rpc])?.take()
+    }
+
+    pub(super) fn ask_each<T: DeserializeOwned>(&self, call: Call<'_>, rpcs: &[Rpc]) -> Result<Vec<T>> {
+        let mut answers = self.read(call, rpcs)?;
+        rpcs.iter().map(|_| answers.take()).collect()
     }
 
     pub(super) fn read(&self, call: Call<'_>, rpcs: &[Rpc]) -> Result<Answers> {
@@ -242,8 +247,11 @@ fn unreadable(rpcs: &[Rpc]) -> Error {
 
 fn forbidden(rpcs: &[Rpc]) -> Error {
     let what = rpcs.last().map_or("", |rpc| rpc.method);
-    let message = format!("Kanboard forbids {what} to this user; ask a manager of the project for the role it needs");
-    Error::new(Code::AuthError, message)
+    let advice = match what {
+        "createProject" => "only a manager can make a team's project, so leave out private and identifier",
+        _ => "ask a manager of the project for the role it needs",
+    };
+    Error::new(Code::AuthError, format!("Kanboard forbids {what} to this user; {advice}"))
 }
 
 impl Answers {
@@ -272,8 +280,9 @@ impl Answers {
 fn likely_cause(method: &str) -> &'static str {
     match method {
         "createTask" | "updateTask" => "the assignee may be only a viewer of the project, or a value is not valid",
-        "createTaskLink" => "the link may exist already, or the other task is in a project closed to this user",
+        "createTaskLink" => "there may be no link type of that number, or the link exists already",
         "updateComment" => "only its author can edit a comment",
+        "createProject" => "the identifier may be taken, or is not up to 50 letters and digits",
         "createMyPrivateProject" => "personal projects are switched off; ask an administrator for a project",
         "addColumn" | "updateColumn" | "addSwimlane" | "createCategory" | "createTag" => "the name may be taken",
         _ => "Kanboard gives no reason",

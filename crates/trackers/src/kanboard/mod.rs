@@ -2,11 +2,15 @@
 
 mod activity;
 mod client;
+mod link_types;
 mod links;
 mod lockout;
+mod lookups;
 mod pages;
 mod projects;
 mod retries;
+mod search;
+mod sending;
 mod task;
 mod task_writes;
 mod tasks;
@@ -26,7 +30,7 @@ use parking_lot::Mutex;
 
 use self::client::Client;
 use self::wire::Int;
-use crate::{Call, CardReport, Depth, Environment, Identity, Request, Target, Tracker, Write};
+use crate::{Call, CardReport, Depth, Environment, Identity, Lookups, Request, Target, Tracker, Write};
 
 pub struct Kanboard {
     client: Client,
@@ -100,6 +104,10 @@ impl Tracker for Kanboard {
         None
     }
 
+    fn lookups(&self) -> Option<&dyn Lookups> {
+        Some(&self.client)
+    }
+
     fn me(&self, call: Call<'_>) -> Result<TagRecord> {
         let user = self.client.user(call)?;
         Ok(TagRecord { handle: Some(user.username.clone()), ..wire::member(user.id, &user.name, &user.username) })
@@ -168,7 +176,7 @@ impl Tracker for Kanboard {
     }
 
     fn preview(&self, target: Target<'_>, write: Write<'_>) -> Result<Vec<Request>> {
-        writes::calls(&self.client, target, write).map(writes::preview)
+        writes::calls(&self.client, target, write).map(sending::preview)
     }
 
     fn apply(
@@ -178,7 +186,7 @@ impl Tracker for Kanboard {
         write: Write<'_>,
         completed: &mut Vec<String>,
     ) -> Result<Option<String>> {
-        let made = writes::apply(&self.client, permit, writes::calls(&self.client, target, write)?, completed)?;
+        let made = sending::apply(&self.client, permit, writes::calls(&self.client, target, write)?, completed)?;
         match (write, made) {
             (Write::AddTag(tag), Some(id)) => Ok(Some(Int::of_key(&id)?.tag_key(tag.kind))),
             (Write::CreateCard { .. }, Some(id)) => {

@@ -4,18 +4,23 @@ use kanbridge_model::Result;
 use kanbridge_model::record::EventRecord;
 
 use super::client::{Client, rpc};
-use super::task::{pattern, search};
+use super::search::{pattern, search};
 use super::wire::{Comment, Int, Task};
 use crate::{Call, http};
 
+/// Keeps a token from matching a reference that a person typed.
+pub(super) const TOKEN_PREFIX: &str = "ct:";
 const LONGEST_REFERENCE: usize = 191;
 /// A reference is read one comment at a time, so beyond these newest only a comment with the same text is looked at.
 const NEWEST_COMMENTS: usize = 5;
 
-/// The prefix keeps a token from matching a reference that a person typed.
 pub(super) fn reference(token: &str) -> String {
-    let plain = format!("ct:{token}");
-    if plain.len() <= LONGEST_REFERENCE { plain } else { format!("ct:{}", http::fingerprint("", &token.into())) }
+    let plain = format!("{TOKEN_PREFIX}{token}");
+    if plain.len() <= LONGEST_REFERENCE {
+        plain
+    } else {
+        format!("{TOKEN_PREFIX}{}", http::fingerprint("", &token.into()))
+    }
 }
 
 /// Only the caller's own: two people can well choose the same token. A copy has the reference too, and is newer.
@@ -39,7 +44,6 @@ pub(super) fn find_comment(
         own.enumerate().filter(|(age, comment)| *age < NEWEST_COMMENTS || comment.comment.as_deref() == Some(text));
     let ids = likely.filter_map(|(_, comment)| comment.detail.key.as_deref()).map(Int::of_key);
     let batch = ids.map(|id| Ok(rpc!("getComment", comment_id: id?))).collect::<Result<Vec<_>>>()?;
-    let mut answers = client.read(call, &batch)?;
-    let read = batch.iter().map(|_| answers.take()).collect::<Result<Vec<Comment>>>()?;
+    let read: Vec<Comment> = client.ask_each(call, &batch)?;
     Ok(read.iter().find(|comment| comment.reference.0 == reference).map(|comment| comment.id.to_string()))
 }

@@ -1,11 +1,12 @@
 //! One task. Its row in a search counts its comments, subtasks, links and files, so only those that exist are fetched.
 
 use kanbridge_model::record::{CardRecord, EventRecord, Layout, TagRecord};
-use kanbridge_model::{Card, Checklist, Error, Item, Link, Result, TagKind};
+use kanbridge_model::{Card, Checklist, Error, Extras, Item, Link, Result, TagKind, Tie};
 
 use super::client::{Answers, Client, Rpc, rpc};
+use super::search::search;
 use super::wire::{self, Comment, File, Int, Names, Subtask, Task, TaskLink};
-use super::{activity, links, pages, projects, values};
+use super::{activity, links, pages, projects, retries, values};
 use crate::{Call, CardReport};
 
 pub(super) const SUBTASK_STARTED: i64 = 1;
@@ -40,14 +41,14 @@ pub(super) fn read(
     let parts = Parts::take(&task, &mut client.read(call, &Parts::requests(&task))?)?;
 
     let mut card = record(client, call, &task, tags.iter().map(|tag| tag.key.clone()))?;
-    card.parent = links::CHILD_OF.among(&task, &parts.links).min().map(|parent| parent.to_string());
-    card.blockers = links::BLOCKED_BY.among(&task, &parts.links).map(|blocker| blocker.to_string()).collect();
+    card.parent = links::among(Tie::CHILD_OF, &task, &parts.links).min().map(|parent| parent.to_string());
+    card.blockers = links::among(Tie::BLOCKED_BY, &task, &parts.links).map(|blocker| blocker.to_string()).collect();
     let relatives = Some(links::relatives(&task, &parts.links));
     let comments = parts.add_to(client.site()?, &task, &mut card);
     tags.extend(single_tags(&task));
     let assigned = parts.subtasks.iter().filter(|subtask| subtask.user_id.is_set());
     tags.extend(assigned.map(|subtask| wire::member(subtask.user_id, &subtask.name, &subtask.username.0)));
-    let board = projects::board(client, project, &task.project_name.0, false)?;
+    let board = projects::board(client, project, &task.project_name.0)?;
     Ok(Some((
         CardReport { board: board.key.clone(), card, comments, relatives },
         Layout { board, lists, tags, ..Layout::default() },
@@ -56,15 +57,6 @@ pub(super) fn read(
 
 pub(super) fn moved_meanwhile(id: Int) -> Error {
     Error::unresolved(format!("task {id} has just left its project; ask for it again"))
-}
-
-pub(super) fn search(project: Int, query: &str) -> Rpc {
-    rpc!("searchTasks", project_id: project, query: query)
-}
-
-/// A search value that matches `text`, and perhaps more: a quote cannot be escaped, so a wildcard stands for it.
-pub(super) fn pattern(text: &str) -> String {
-    format!("\"%{}\"", text.replace(['"', '\\', '\n'], "_"))
 }
 
 /// Without its links to other tasks or anything else that hangs on it.
@@ -85,6 +77,11 @@ pub(super) fn record(
         points: task.score.is_set().then_some(task.score.0 as f64),
         priority: values::priority(task.priority),
         estimate: values::estimate(task.time_estimated.0),
+        extras: Extras {
+            color: task.color_id.given(),
+            time_spent: values::estimate(task.time_spent.0),
+            reference: task.reference.given().filter(|reference| !reference.starts_with(retries::TOKEN_PREFIX)),
+        },
         start: values::START.read(task.date_started, zone)?,
         due: values::DUE.read(task.date_due, zone)?,
         completed,
@@ -99,7 +96,7 @@ pub(super) fn record(
     })
 }
 
-fn single_tags(task: &Task) -> impl Iterator<Item = TagRecord> {
+pub(super) fn single_tags(task: &Task) -> impl Iterator<Item = TagRecord> {
     let tags = [
         (task.owner_id, wire::member(task.owner_id, &task.assignee_name, &task.assignee_username.0)),
         (task.swimlane_id, task.swimlane_id.tag(TagKind::Swimlane, &task.swimlane_name.0)),
@@ -137,11 +134,17 @@ impl Parts {
             removed: false,
             started: subtask.status.0 == SUBTASK_STARTED,
             assignee: subtask.user_id.is_set().then(|| subtask.user_id.to_string()),
+            estimate: values::estimate(subtask.time_estimated.0),
+            time_spent: values::estimate(subtask.time_spent.0),
         };
         let items: Vec<Item> = self.subtasks.iter().map(item).collect();
         let checklist = Checklist { id: "subtasks".into(), name: Card::DEFAULT_CHECKLIST.into(), items };
         card.checklists = Some(Some(checklist).into_iter().filter(|list| !list.items.is_empty()).collect());
-        let file = |file: &File| Link { name: file.name.clone(), url: pages::file(site, task.id, file.id) };
+        let file = |file: &File| {
+            let by = file.user_name.given().or(file.username.given()).map(|name| format!(", by {name}"));
+            let about = Some(format!("{} bytes, {}{}", file.size, file.date.time(), by.unwrap_or_default()));
+            Link { name: file.name.clone(), url: pages::file(site, task.id, file.id), about }
+        };
         card.links = Some(self.files.iter().map(file).chain(links::others(site, task, &self.links)).collect());
         self.comments.iter().map(|comment| activity::comment_event(task, comment)).collect()
     }

@@ -1,15 +1,18 @@
 //! The calls that make or change a task. Ids come only from the task's own project, as Kanboard checks few of them.
 
-use kanbridge_model::{Amendment, Card, CardId, Edit, Error, Field, Result, TagKind, quoted, same_name};
+use kanbridge_model::{
+    Amendment, Card, CardId, Edit, Error, Extras, Field, Item, Landing, Result, TagKind, Tie, quoted, same_name,
+};
 use serde_json::{Map, Value, json};
 
 use super::client::{Client, Rpc, rpc};
-use super::links::{BLOCKED_BY, CHILD_OF, LinkType};
+use super::link_types;
 use super::retries::reference;
+use super::sending::{MADE, Send, send};
 use super::task::{SUBTASK_DONE, SUBTASK_STARTED};
 use super::values::{self, unsupported};
 use super::wire::Int;
-use super::writes::{MADE, Send, project, send, unlink};
+use super::writes::project;
 use crate::{Call, Target};
 
 #[derive(Clone, Copy)]
@@ -61,6 +64,9 @@ impl TaskWriter<'_> {
                 calls.push(send("tick", rpc!("updateSubtask", id: Int::of_key(item)?, task_id: id, status: status)));
             }
         }
+        if edits.iter().any(|edit| matches!(edit.after, Field::Checked(..))) {
+            calls.extend(keep_hours(&card, None)?);
+        }
         Ok(calls)
     }
 
@@ -80,41 +86,18 @@ impl TaskWriter<'_> {
         let id = task_id(card)?;
         let add =
             |text: &String| send(format!("item {}", quoted(text)), rpc!("createSubtask", task_id: id, title: text));
-        Ok(texts.iter().map(add).collect())
+        Ok(texts.iter().map(add).chain(keep_hours(card, None)?).collect())
     }
 
     pub(super) fn amend(self, card: &Card, amendment: &Amendment, token: Option<&str>) -> Result<Vec<Send>> {
-        let id = task_id(card)?;
-        Ok(match amendment {
+        match amendment {
             Amendment::Comment { key, after, .. } => {
-                vec![send("comment", rpc!("updateComment", id: Int::of_key(key)?, content: after))]
+                Ok(vec![send("comment", rpc!("updateComment", id: Int::of_key(key)?, content: after))])
             }
-            Amendment::Item { after: item, .. } => {
-                let (user, status) = (
-                    item.assignee.as_deref().map_or(Ok(Int(0)), Int::of_key)?,
-                    subtask_status(item.checked, item.started),
-                );
-                let update = rpc!("updateSubtask", id: Int::of_key(&item.id)?, task_id: id, title: item.text, user_id: user, status: status);
-                vec![send("item", update)]
-            }
-            Amendment::Link { relation, other, present } => {
-                vec![self.link(card, LinkType::of(*relation), Int::of_key(other)?, *present)?]
-            }
-            Amendment::Transfer { to, copy: false } => {
-                let moving = send("move", rpc!("moveTaskToProject", task_id: id, project_id: Int::of_key(to)?));
-                // Kanboard opens a task as it moves it.
-                [moving]
-                    .into_iter()
-                    .chain(card.completed.then(|| send("close", rpc!("closeTask", task_id: id))))
-                    .collect()
-            }
-            Amendment::Transfer { to, copy: true } => {
-                let copy = send("copy", rpc!("duplicateTaskToProject", task_id: id, project_id: Int::of_key(to)?));
-                let mark =
-                    token.map(|token| send("reference", rpc!("updateTask", id: MADE, reference: reference(token))));
-                [copy].into_iter().chain(mark).collect()
-            }
-        })
+            Amendment::Item { before, after } => edit_item(card, before, after),
+            Amendment::Link(tie) => self.link(card, tie.clone()).map(Vec::from_iter),
+            Amendment::Transfer { to, copy, landing } => transfer(card, to, *copy, landing, token),
+        }
     }
 
     /// The parameters that `createTask` and `updateTask` share. `card` is as it should become.
@@ -125,11 +108,13 @@ impl TaskWriter<'_> {
                 Field::Title(title) => ("title", json!(title)),
                 Field::Description(description) => ("description", json!(description)),
                 Field::Points(points) => ("score", json!(points.unwrap_or(0.0) as i64)),
-                Field::Estimate(estimate) => {
-                    ("time_estimated", json!(estimate.as_deref().map_or(Ok(0.0), values::hours)?))
-                }
+                Field::Estimate(estimate) => ("time_estimated", hours(estimate.as_deref())?),
                 Field::Priority(priority) => {
                     ("priority", json!(values::priority_number(self.client, project(self.target.board)?, *priority)?))
+                }
+                Field::Color(color) => {
+                    let color = color.as_deref().unwrap_or(Extras::PLAIN_COLOR);
+                    ("color_id", values::check_color(self.client, color).map(|()| json!(color))?)
                 }
                 Field::Start(start) => ("date_started", json!(values::START.written(*start, zone)?)),
                 Field::Due(due) => ("date_due", json!(values::DUE.written(*due, zone)?)),
@@ -171,27 +156,37 @@ impl TaskWriter<'_> {
     }
 
     fn links(self, card: &Card, edits: &[Edit]) -> Result<Vec<Send>> {
-        let mut changes: Vec<(LinkType, CardId, bool)> = Vec::new();
+        let mut changes: Vec<(&str, CardId, bool)> = Vec::new();
         for edit in edits {
             match (&edit.before, &edit.after) {
                 (Field::Parent(before), Field::Parent(after)) => {
-                    changes.extend(after.map(|parent| (CHILD_OF, parent, true)));
-                    changes.extend(before.map(|parent| (CHILD_OF, parent, false)));
+                    changes.extend(after.map(|parent| (Tie::CHILD_OF, parent, true)));
+                    changes.extend(before.map(|parent| (Tie::CHILD_OF, parent, false)));
                 }
-                (_, Field::Blocker(blocker, present)) => changes.push((BLOCKED_BY, *blocker, *present)),
+                (_, Field::Blocker(blocker, present)) => changes.push((Tie::BLOCKED_BY, *blocker, *present)),
                 _ => {}
             }
         }
-        let call = |(kind, other, present)| self.link(card, kind, Int::of_key(&(self.target.key_of)(other)?)?, present);
-        changes.into_iter().map(call).collect()
+        let call = |(relation, other, present): (&str, _, _)| {
+            self.link(
+                card,
+                Tie { relation: relation.into(), number: None, other: (self.target.key_of)(other)?, present },
+            )
+        };
+        changes.into_iter().map(call).filter_map(Result::transpose).collect()
     }
 
-    fn link(self, card: &Card, kind: LinkType, other: Int, present: bool) -> Result<Send> {
-        if !present {
-            return unlink(self.client, Int::of_key(card.key.as_deref().unwrap_or(MADE))?, kind.label, other);
+    /// `None` if the link that should go is not there.
+    fn link(self, card: &Card, tie: Tie) -> Result<Option<Send>> {
+        let (project, other) = (project(self.target.board)?, Int::of_key(&tie.other)?);
+        if !tie.present {
+            let link =
+                link_types::find(self.client, Call::STEADY, Int::of_key(card.key.as_deref().unwrap_or(MADE))?, &tie)?;
+            return Ok(link.map(|link| send(format!("unlink {other}"), rpc!("removeTaskLink", task_link_id: link.id))));
         }
-        let rpc = rpc!("createTaskLink", task_id: task_id(card)?, opposite_task_id: other, link_id: kind.id);
-        Ok(send(format!("link {other}"), rpc))
+        let number = tie.number.map_or_else(|| link_types::number(self.client, project, &tie.relation), Ok)?;
+        let rpc = rpc!("createTaskLink", task_id: task_id(card)?, opposite_task_id: other, link_id: number);
+        Ok(Some(send(format!("link {other}"), rpc).making(tie, project)))
     }
 
     fn kind(self, edit: &Edit) -> Option<TagKind> {
@@ -219,6 +214,64 @@ impl TaskWriter<'_> {
                 .public_id(),
         )
     }
+}
+
+fn edit_item(card: &Card, before: &Item, after: &Item) -> Result<Vec<Send>> {
+    let (user, status) =
+        (after.assignee.as_deref().map_or(Ok(Int(0)), Int::of_key)?, subtask_status(after.checked, after.started));
+    let mut update = rpc!("updateSubtask", id: Int::of_key(&after.id)?, task_id: task_id(card)?, title: after.text, user_id: user, status: status);
+    for (name, old, new) in
+        [("time_estimated", &before.estimate, &after.estimate), ("time_spent", &before.time_spent, &after.time_spent)]
+    {
+        if old != new {
+            update.params[name] = hours(new.as_deref())?;
+        }
+    }
+    Ok([send("item", update)].into_iter().chain(keep_hours(card, Some(after))?).collect())
+}
+
+/// Any write of a subtask makes the task's hours the sum of its subtasks'. Where they have none, the task's are put back.
+fn keep_hours(card: &Card, edited: Option<&Item>) -> Result<Option<Send>> {
+    let (items, mut params) = (card.items().chain(edited), Map::new());
+    for (name, own, is_sum) in [
+        ("time_estimated", &card.estimate, items.clone().any(|item| item.estimate.is_some())),
+        ("time_spent", &card.extras.time_spent, items.clone().any(|item| item.time_spent.is_some())),
+    ] {
+        if own.is_some() && !is_sum {
+            params.insert(name.to_owned(), hours(own.as_deref())?);
+        }
+    }
+    if params.is_empty() {
+        return Ok(None);
+    }
+    params.insert("id".into(), task_id(card)?);
+    Ok(Some(send("hours", Rpc { method: "updateTask", params: params.into() })))
+}
+
+fn transfer(card: &Card, to: &str, copy: bool, landing: &Landing, token: Option<&str>) -> Result<Vec<Send>> {
+    let id = task_id(card)?;
+    let mut params = json!({ "task_id": id, "project_id": Int::of_key(to)? });
+    let tags = landing.tags.iter().map(|(kind, key)| match kind {
+        TagKind::Swimlane => ("swimlane_id", key),
+        TagKind::Category => ("category_id", key),
+        _ => ("owner_id", key),
+    });
+    for (name, key) in landing.list.iter().map(|key| ("column_id", key)).chain(tags) {
+        params[name] = json!(Int::of_key(key)?);
+    }
+    let (first, then) = if copy {
+        let mark = |token| send("reference", rpc!("updateTask", id: MADE, reference: reference(token)));
+        (send("copy", Rpc { method: "duplicateTaskToProject", params }), token.map(mark))
+    } else {
+        // Kanboard opens a task as it moves it.
+        let close = card.completed.then(|| send("close", rpc!("closeTask", task_id: id)));
+        (send("move", Rpc { method: "moveTaskToProject", params }), close)
+    };
+    Ok([first].into_iter().chain(then).collect())
+}
+
+fn hours(text: Option<&str>) -> Result<Value> {
+    text.map_or(Ok(0.0), values::hours).map(Value::from)
 }
 
 fn subtask_status(checked: bool, started: bool) -> i64 {

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use kanbridge_model::record::CardRecord;
-use kanbridge_model::{Result, TagKind, search::fold};
+use kanbridge_model::{Result, TagKind, Tie, search::fold};
 use serde::Deserialize;
 
 use super::client::{Client, rpc};
-use super::links::{BLOCKED_BY, PARENT_OF};
+use super::links::among;
 use super::projects::usable_in;
-use super::task::{self, Parts, pattern, search};
+use super::search::{pattern, search};
+use super::task::{self, Parts};
 use super::wire::{Int, Named, Names, Task, TaskLink};
 use crate::{Call, Depth};
 
@@ -55,8 +56,8 @@ pub(super) fn read(client: &Client, call: Call<'_>, project: Int, depth: Depth) 
     let mut parents = HashMap::new();
     for (task, card) in tasks.iter().zip(&mut cards) {
         let links = links.get(&task.id).map_or(&[][..], Vec::as_slice);
-        card.blockers = BLOCKED_BY.among(task, links).map(|blocker| blocker.to_string()).collect();
-        for child in PARENT_OF.among(task, links) {
+        card.blockers = among(Tie::BLOCKED_BY, task, links).map(|blocker| blocker.to_string()).collect();
+        for child in among(Tie::PARENT_OF, task, links) {
             parents.entry(child).or_insert(task.id);
         }
     }
@@ -129,12 +130,11 @@ fn telling_links(
 ) -> Result<BTreeMap<Int, Vec<TaskLink>>> {
     let mut linked: Vec<Int> = tasks.iter().filter(|task| task.nb_links.is_set()).map(|task| task.id).collect();
     if linked.len() > FEW {
-        let query = format!("link:{:?} link:{:?}", PARENT_OF.label, BLOCKED_BY.label);
+        let query = format!("link:{:?} link:{:?}", Tie::PARENT_OF, Tie::BLOCKED_BY);
         linked = client.ask::<Vec<Row>>(call, search(project, &query))?.into_iter().map(|row| row.id).collect();
     }
     let batch: Vec<_> = linked.iter().map(|id| rpc!("getAllTaskLinks", task_id: id)).collect();
-    let mut answers = client.read(call, &batch)?;
-    linked.into_iter().map(|id| Ok((id, answers.take()?))).collect()
+    Ok(linked.into_iter().zip(client.ask_each(call, &batch)?).collect())
 }
 
 /// Returns every task's links.

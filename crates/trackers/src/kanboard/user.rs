@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use jiff::tz::TimeZone;
 use kanbridge_model::{Code, Error, Result, quoted};
 use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
 
-use super::client::{Client, rpc};
+use super::client::{Answers, Client, Rpc, rpc};
 use super::wire::User;
 use crate::Call;
 
@@ -34,9 +35,15 @@ impl Client {
         })
     }
 
-    pub(super) fn note_zone(&self, name: String) -> Result<()> {
-        ZONES.put(&self.session()?.fingerprint, name);
-        Ok(())
+    /// A request's first call reads dates in the application's zone, and only later ones in the user's.
+    pub(super) fn in_user_zone<T: DeserializeOwned>(
+        &self,
+        rpc: Rpc,
+        send: impl FnOnce(&[Rpc]) -> Result<Answers>,
+    ) -> Result<T> {
+        let mut answers = send(&[rpc!("getTimezone"), rpc])?;
+        ZONES.put(&self.session()?.fingerprint, answers.take()?);
+        answers.take()
     }
 }
 

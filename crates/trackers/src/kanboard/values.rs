@@ -1,4 +1,4 @@
-//! Dates, estimates and priorities, between the model's terms and Kanboard's.
+//! Dates, hours, priorities and colours, between the model's terms and Kanboard's.
 
 use jiff::civil;
 use jiff::tz::TimeZone;
@@ -6,7 +6,7 @@ use kanbridge_model::plan::Details;
 use kanbridge_model::{Code, Error, Priority, Result, Time, When, quoted};
 
 use super::client::{Client, rpc};
-use super::wire::{Int, Project};
+use super::wire::{Int, Names, Project};
 use crate::Call;
 
 /// Kanboard holds only moments, so one minute of the user's day stands for the whole of it.
@@ -67,14 +67,19 @@ pub(super) fn hours(estimate: &str) -> Result<f64> {
     };
     let number = number.trim().parse::<f64>().ok().filter(|number| (0.0..1e6).contains(number));
     number.zip(in_an_hour).map(|(number, in_an_hour)| number / in_an_hour).ok_or_else(|| {
-        unsupported(format!("Kanboard holds an estimate as hours, such as 8h or 90m, not {}", quoted(estimate)))
+        unsupported(format!("Kanboard holds time as hours, such as 8h or 90m, not {}", quoted(estimate)))
     })
 }
 
 pub(super) fn fit(details: &mut Details) -> Result<()> {
-    if let Some(Some(When::At(due))) = &mut details.due {
-        *due = due.plus(-due.0.rem_euclid(Time::MINUTE));
+    for date in [&mut details.start, &mut details.due] {
+        if let Some(Some(When::At(at))) = date {
+            *at = at.plus(-at.0.rem_euclid(Time::MINUTE));
+        }
     }
+    // A colour's id is its English name in this form.
+    details.color =
+        details.color.take().map(|name| name.to_lowercase().replace([' ', '-'], "_").replace("gray", "grey"));
     if let Some(Some(text)) = &details.estimate {
         details.estimate = Some(estimate(hours(text)?));
     }
@@ -101,6 +106,15 @@ pub(super) fn priority_number(client: &Client, project: Int, priority: Priority)
         }
     }
     Ok(number)
+}
+
+/// The API takes any text, and the task would then be drawn with no colour. A plugin may add to the list.
+pub(super) fn check_color(client: &Client, color: &str) -> Result<()> {
+    let known = client.ask::<Names>(Call::STEADY, rpc!("getColorList"))?.ids();
+    if known.iter().any(|id| id == color) {
+        return Ok(());
+    }
+    Err(Error::choose(&format!("Kanboard has no colour {}", quoted(color)), &known))
 }
 
 pub(super) fn unsupported(message: String) -> Error {

@@ -34,6 +34,10 @@ pub(super) struct User {
     pub username: String,
     pub name: Text,
     pub role: String,
+    #[serde(default)]
+    pub email: Text,
+    #[serde(default)]
+    pub timezone: Text,
 }
 
 #[derive(Deserialize)]
@@ -41,6 +45,8 @@ pub(super) struct Project {
     pub id: Int,
     pub name: String,
     pub is_active: Int,
+    pub description: Text,
+    pub identifier: Text,
     pub priority_start: Int,
     pub priority_end: Int,
 }
@@ -61,6 +67,8 @@ pub(super) struct Named {
     pub name: String,
     #[serde(default)]
     pub project_id: Int,
+    #[serde(default)]
+    pub description: Text,
 }
 
 /// Search rows have every field; `getTask` and events lack the counts and some names.
@@ -81,7 +89,9 @@ pub(super) struct Task {
     pub is_active: Int,
     pub score: Int,
     pub priority: Int,
+    pub color_id: Text,
     pub time_estimated: Real,
+    pub time_spent: Real,
     pub date_creation: Int,
     pub date_modification: Int,
     pub date_completed: Int,
@@ -89,7 +99,9 @@ pub(super) struct Task {
     pub date_started: Int,
     pub date_due: Int,
     pub project_name: Text,
+    /// In events. A search calls it `column_name`.
     pub column_title: Text,
+    pub column_name: Text,
     pub swimlane_name: Text,
     pub category_name: Text,
     pub assignee_name: Text,
@@ -105,6 +117,8 @@ pub(super) struct Subtask {
     pub id: Int,
     pub title: String,
     pub status: Int,
+    pub time_estimated: Real,
+    pub time_spent: Real,
     pub user_id: Int,
     pub username: Text,
     pub name: Text,
@@ -138,6 +152,17 @@ pub(super) struct TaskLink {
 pub(super) struct File {
     pub id: Int,
     pub name: String,
+    pub size: Int,
+    pub date: Int,
+    pub username: Text,
+    pub user_name: Text,
+}
+
+impl Text {
+    /// `None` for the empty text.
+    pub(super) fn given(&self) -> Option<String> {
+        (!self.0.is_empty()).then(|| self.0.clone())
+    }
 }
 
 impl Int {
@@ -172,6 +197,10 @@ pub(super) fn member(id: Int, name: &Text, username: &str) -> TagRecord {
 }
 
 impl Names {
+    pub(super) fn ids(self) -> Vec<String> {
+        if let Self::Some(names) = self { names.into_keys().collect() } else { Vec::new() }
+    }
+
     pub(super) fn tags(self, kind: TagKind) -> Vec<TagRecord> {
         let Self::Some(names) = self else { return Vec::new() };
         names.into_iter().filter_map(|(id, name)| Some(Int(id.parse().ok()?).tag(kind, &name.0))).collect()

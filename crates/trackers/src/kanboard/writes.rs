@@ -1,27 +1,14 @@
-//! Each write as the calls that make it, and sending them. A preview shows the very calls that are sent.
+//! Each write as the calls that make it. Those of a task are in `task_writes`.
 
-use kanbridge_model::guard::Permit;
-use kanbridge_model::{Board, Error, List, Result, TagKind};
+use kanbridge_model::{Board, BoardOptions, List, Result, Tag, TagKind};
 use serde_json::{Value, json};
 
-use super::client::{Client, ENDPOINT, Rpc, rpc};
+use super::client::{Client, Rpc, rpc};
+use super::sending::{MADE, Send, send};
 use super::task_writes::TaskWriter;
 use super::values::unsupported;
-use super::wire::{Column, Int, TaskLink};
-use crate::{Call, Request, Target, Write};
-
-/// Stands for the id of what the write's first call makes.
-pub(super) const MADE: &str = "{new}";
-
-pub(super) struct Send {
-    /// Names the call in reports of how far a write got.
-    label: String,
-    rpc: Rpc,
-}
-
-pub(super) fn send(label: impl Into<String>, rpc: Rpc) -> Send {
-    Send { label: label.into(), rpc }
-}
+use super::wire::Int;
+use crate::{Call, Target, Write};
 
 pub(super) fn calls(client: &Client, target: Target<'_>, write: Write<'_>) -> Result<Vec<Send>> {
     let (board, tasks) = (target.board, TaskWriter { client, target });
@@ -31,27 +18,16 @@ pub(super) fn calls(client: &Client, target: Target<'_>, write: Write<'_>) -> Re
         Write::Comment { card, text, token, .. } => vec![tasks.comment(card, text, token)?],
         Write::AddItems { card, checklist, texts } => tasks.add_items(card, checklist, texts)?,
         Write::Amend { card, amendment, token } => tasks.amend(card, amendment, token)?,
-        Write::AddBoard { name } if client.user(Call::STEADY)?.role == "app-user" => {
-            vec![send("project", rpc!("createMyPrivateProject", name: name))]
-        }
-        Write::AddBoard { name } => vec![send("project", rpc!("createProject", name: name))],
+        Write::AddBoard { name, options } => vec![send("project", add_project(client, name, options)?)],
         Write::AddList(list) => {
-            let limit = list.wip_limit.unwrap_or(0);
-            let add = rpc!("addColumn", project_id: project(board)?, title: list.name, task_limit: limit);
+            let (limit, description) = (list.wip_limit.unwrap_or(0), list.description.as_deref().unwrap_or_default());
+            let add = rpc!("addColumn", project_id: project(board)?, title: list.name, task_limit: limit, description: description);
             let is_last = board.open_lists().all(|other| other.position <= list.position);
             let placed = (!is_last).then(|| place_column(board, json!(MADE), list)).transpose()?;
             [send("column", add)].into_iter().chain(placed).collect()
         }
-        Write::EditList { before, after } => edit_column(client, board, before, after)?,
-        Write::AddTag(tag) => vec![send(
-            tag.kind.word(),
-            match tag.kind {
-                TagKind::Label => rpc!("createTag", project_id: project(board)?, tag: tag.name),
-                TagKind::Swimlane => rpc!("addSwimlane", project_id: project(board)?, name: tag.name),
-                TagKind::Category => rpc!("createCategory", project_id: project(board)?, name: tag.name),
-                other => return Err(unsupported(format!("Kanboard cannot hold a new {other}"))),
-            },
-        )],
+        Write::EditList { before, after } => edit_column(board, before, after)?,
+        Write::AddTag(tag) => vec![send(tag.kind.word(), add_tag(project(board)?, tag)?)],
     })
 }
 
@@ -59,12 +35,37 @@ pub(super) fn project(board: &Board) -> Result<Int> {
     Int::of_key(board.public_id())
 }
 
-fn edit_column(client: &Client, board: &Board, before: &List, after: &List) -> Result<Vec<Send>> {
+/// Unless told, a project is a team's if the user may make one.
+fn add_project(client: &Client, name: &str, options: &BoardOptions) -> Result<Rpc> {
+    let BoardOptions { description, identifier, private } = options;
+    let private = match (private, identifier) {
+        (Some(true), Some(_)) => {
+            return Err(unsupported("a personal project takes no identifier; leave it out".into()));
+        }
+        (Some(private), _) => *private,
+        (None, _) => identifier.is_none() && client.user(Call::STEADY)?.role == "app-user",
+    };
+    Ok(match private {
+        true => rpc!("createMyPrivateProject", name: name, description: description),
+        false => rpc!("createProject", name: name, description: description, identifier: identifier),
+    })
+}
+
+fn add_tag(project: Int, tag: &Tag) -> Result<Rpc> {
+    let description = tag.facts.as_ref().and_then(|facts| facts.description.as_deref()).unwrap_or_default();
+    Ok(match tag.kind {
+        TagKind::Label => rpc!("createTag", project_id: project, tag: tag.name),
+        TagKind::Swimlane => rpc!("addSwimlane", project_id: project, name: tag.name, description: description),
+        TagKind::Category => rpc!("createCategory", project_id: project, name: tag.name),
+        other => return Err(unsupported(format!("Kanboard cannot hold a new {other}"))),
+    })
+}
+
+fn edit_column(board: &Board, before: &List, after: &List) -> Result<Vec<Send>> {
     let (id, mut calls) = (Int::of_key(&after.public_id())?, Vec::new());
-    if (&before.name, before.wip_limit) != (&after.name, after.wip_limit) {
+    if (&before.name, before.wip_limit, &before.description) != (&after.name, after.wip_limit, &after.description) {
         // Whatever the call leaves out is reset.
-        let column: Column = client.ask(Call::STEADY, rpc!("getColumn", column_id: id))?;
-        let (limit, description) = (after.wip_limit.unwrap_or(0), column.description.0);
+        let (limit, description) = (after.wip_limit.unwrap_or(0), after.description.as_deref().unwrap_or_default());
         let update =
             rpc!("updateColumn", column_id: id, title: after.name, task_limit: limit, description: description);
         calls.push(send("column", update));
@@ -81,54 +82,4 @@ fn place_column(board: &Board, id: Value, list: &List) -> Result<Send> {
     let others = board.open_lists().filter(|other| other.id != list.id).count();
     let place = if list.position.fract() == 0.0 { (list.position as usize).clamp(1, others + 1) } else { ahead + 1 };
     Ok(send("position", rpc!("changeColumnPosition", project_id: project(board)?, column_id: id, position: place)))
-}
-
-/// The call that removes the link which reads "`task` `label` `other`".
-pub(super) fn unlink(client: &Client, task: Int, label: &str, other: Int) -> Result<Send> {
-    let links: Vec<TaskLink> = client.ask(Call::STEADY, rpc!("getAllTaskLinks", task_id: task))?;
-    let link = links.iter().find(|link| link.label == label && link.task_id == other);
-    let link = link.ok_or_else(|| Error::unresolved(format!("task {task} has no link {label:?} to task {other}")))?;
-    Ok(send(format!("unlink {other}"), rpc!("removeTaskLink", task_link_id: link.id)))
-}
-
-pub(super) fn preview(calls: Vec<Send>) -> Vec<Request> {
-    let request = |Send { label, rpc }| Request { label, method: "POST", path: ENDPOINT.into(), body: json!(rpc) };
-    calls.into_iter().map(request).collect()
-}
-
-/// One request a call, since one refusal in a batch hides which of the others ran.
-pub(super) fn apply(
-    client: &Client,
-    permit: &Permit,
-    calls: Vec<Send>,
-    completed: &mut Vec<String>,
-) -> Result<Option<String>> {
-    let mut first: Option<Value> = None;
-    for Send { label, mut rpc } in calls {
-        for id in ["id", "task_id", "column_id"] {
-            if let (Some(value), Some(made)) = (rpc.params.get_mut(id).filter(|value| *value == MADE), &first) {
-                *value = made.clone();
-            }
-        }
-        let result = send_one(client, permit, rpc).map_err(|error| match &first {
-            Some(id) if completed.iter().any(|done| done == "card" || done == "copy") => {
-                error.with("partialCard", json!({ "id": id.to_string() })).with("failedStep", &label)
-            }
-            _ => error.with("failedStep", &label),
-        })?;
-        first.get_or_insert(result);
-        completed.push(label);
-    }
-    let made = first.filter(|result| !result.is_boolean()).and_then(|id| serde_json::from_value::<Int>(id).ok());
-    Ok(made.map(|id| id.to_string()))
-}
-
-fn send_one(client: &Client, permit: &Permit, rpc: Rpc) -> Result<Value> {
-    if ["date_due", "date_started"].iter().all(|date| rpc.params.get(date).is_none_or(|value| value == "")) {
-        return client.write(permit, &[rpc])?.take();
-    }
-    // A request's first call reads dates in the application's zone, and only later ones in the user's.
-    let mut answers = client.write(permit, &[rpc!("getTimezone"), rpc])?;
-    client.note_zone(answers.take()?)?;
-    answers.take()
 }

@@ -204,7 +204,7 @@ impl State {
             category: Some(CATEGORIES[rank].1),
             is_default: self.default == Some(true),
             color: self.color,
-            wip_limit: None,
+            ..ListRecord::default()
         })
     }
 
@@ -219,6 +219,7 @@ impl Group {
             status: self.status,
             cards: self.total_issues,
             completed_cards: self.completed_issues,
+            description: None,
         };
         let handle = self.color.filter(|color| !color.is_empty());
         (

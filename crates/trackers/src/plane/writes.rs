@@ -24,7 +24,7 @@ const GREY: &str = "#60646C";
 
 impl Plane {
     pub(super) fn requests(&self, target: Target<'_>, write: Write<'_>) -> Result<Vec<Request>> {
-        if let Write::AddBoard { name } = write {
+        if let Write::AddBoard { name, .. } = write {
             return self.add_project(name).map(|request| vec![request]);
         }
         let place = self.place(target.board)?;

@@ -213,7 +213,7 @@ impl Card {
         let created_at = born(&self.id).or(self.date_last_activity).unwrap_or_default();
         let labels = self.id_labels.unwrap_or_else(|| self.labels.iter().flatten().map(Label::key).collect());
         let members = self.id_members.into_iter().flatten().map(|key| (TagKind::Member, key));
-        let link = |attachment: Attachment| Some(Link { url: attachment.url?, name: text(attachment.name) });
+        let link = |attachment: Attachment| Some(Link::new(text(attachment.name), attachment.url?));
         CardRecord {
             key: self.id,
             url: self.url.or(self.short_url),

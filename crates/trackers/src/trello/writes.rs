@@ -19,6 +19,7 @@ pub(super) fn requests(board: &Board, write: Write<'_>) -> Result<Vec<Request>> 
             let mut body = json!({ "idList": list_key(board, card.list)?, "name": card.title, "pos": "bottom" });
             let optional = [
                 ("desc", json!(marked(token, &card.description))),
+                ("start", json!(card.start)),
                 ("due", json!(card.due)),
                 ("idMembers", json!(keys(TagKind::Member))),
                 ("idLabels", json!(keys(TagKind::Label))),
@@ -54,7 +55,7 @@ pub(super) fn requests(board: &Board, write: Write<'_>) -> Result<Vec<Request>> 
             requests
         }
         Write::Amend { .. } => return Err(Error::new(Code::Unsupported, "this tool does not work on Trello")),
-        Write::AddBoard { name } => vec![Request::new("board", "POST", "/boards".into(), json!({ "name": name }))],
+        Write::AddBoard { name, .. } => vec![Request::new("board", "POST", "/boards".into(), json!({ "name": name }))],
         Write::AddList(list) => {
             let body = json!({ "idBoard": board.key, "name": list.name, "pos": list.position });
             vec![Request::new("list", "POST", "/lists".into(), body)]

@@ -99,6 +99,8 @@ macro_rules! behaves_like_a_board {
             an_edit_leaves_other_fields_and_labels_alone,
             checklist_items_are_added_and_ticked,
             what_the_tracker_cannot_hold_is_refused,
+            a_start_date_is_set_cleared_and_put_back,
+            what_only_some_boards_have_is_kept_or_refused,
             a_dry_run_changes_nothing,
             a_token_never_makes_a_second_card_or_comment,
             a_finished_card_is_commented_and_closed,

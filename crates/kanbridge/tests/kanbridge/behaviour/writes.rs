@@ -290,3 +290,34 @@ pub fn a_session_is_undone_newest_first(board: &Board) {
         "{card}"
     );
 }
+
+pub fn a_start_date_is_set_cleared_and_put_back(board: &Board) {
+    let made = board.write("create_task", json!({ "title": "one", "startDate": "2031-05-06" }));
+    let id = text(&made["card"]["id"]);
+    assert!(text(&made["card"]["startDate"]).starts_with("2031-05-06"));
+
+    board.write("update_task_details", json!({ "taskId": id, "startDate": "" }));
+    assert!(board.world.card(&id)["startDate"].is_string());
+    board.write("update_task_details", json!({ "taskId": id, "clear": ["startDate"] }));
+    assert!(board.world.card(&id)["startDate"].is_null());
+    board.write("undo", json!({}));
+    assert_eq!(board.world.card(&id)["startDate"], made["card"]["startDate"]);
+}
+
+pub fn what_only_some_boards_have_is_kept_or_refused(board: &Board) {
+    let (can, todo, id) = (board.fixture.tracker.capabilities(), board.fixture.lists[0], board.add("one"));
+    let describe = json!({ "action": "update_list", "listId": todo, "description": "Unsorted" });
+    let create = json!({ "action": "create_board", "tracker": board.fixture.tracker, "name": "New", "private": true });
+    for (capable, tool, args) in [
+        (can.colors, "update_task_details", json!({ "taskId": id, "color": "red" })),
+        (can.swimlanes, "update_task_status", json!({ "taskId": id, "status": todo, "swimlane": "Default swimlane" })),
+        (can.list_descriptions, "manage_board", describe),
+        (can.board_options, "manage_board", create),
+    ] {
+        drop(if capable { board.write(tool, args) } else { board.refuses("UNSUPPORTED", tool, args) });
+    }
+    assert_eq!(board.world.card(&id)["color"] == "red", can.colors);
+    assert_eq!(board.world.ok("get_board_lists", json!({})).to_string().contains("Unsorted"), can.list_descriptions);
+    let asked = board.world.call("get_board_groups", json!({ "relations": true }));
+    assert_eq!(asked["code"] == "UNSUPPORTED", !can.amendments);
+}

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Project, User, endpoint, sql};
 use crate::gateway::start;
-use crate::world::{Setup, column, text};
+use crate::world::{Setup, column, merged, text};
 
 struct Member {
     user: User,
@@ -150,4 +150,46 @@ fn every_listed_tool_works_with_no_stored_state() {
         assert_ne!(answer["ok"], false, "{name}: {answer}");
         assert_eq!(answer["outcome"] == "applied", tool["annotations"]["readOnlyHint"] == false, "{name}: {answer}");
     }
+}
+
+#[test]
+#[ignore = "needs Kanboard"]
+fn a_repeated_create_board_with_one_token_makes_one_project() {
+    let project = Project::new();
+    let gateway = start(&Setup::new().with("KANBOARD_URL", &project.front.url), &[]);
+    let [alice, ..] = Visitor::kanboard(&project.alice.username, &project.alice.token);
+    let create = || {
+        alice.call(
+            &gateway.url,
+            "manage_board",
+            json!({ "action": "create_board", "name": "Second", "clientToken": "1" }),
+        )
+    };
+
+    project.front.on_next("createMyPrivateProject", Mishap::ReplyLost);
+    assert_eq!(create()["code"], "OUTCOME_UNKNOWN");
+    assert_eq!([create()["board"].take(), create()["board"].take()], ["Second"; 2]);
+    assert_eq!(column(&project.alice.rpc("getMyProjects", json!({})), "name"), ["Launch", "Second"]);
+}
+
+#[test]
+#[ignore = "needs Kanboard"]
+fn colours_descriptions_filters_and_link_types_pass_through() {
+    let project = Project::new();
+    let gateway = start(&Setup::new().with("KANBOARD_URL", &project.front.url), &[]);
+    let [alice, ..] = Visitor::kanboard(&project.alice.username, &project.alice.token);
+    let call = |tool, args| {
+        alice.call(&gateway.url, tool, merged(args, json!({ "board": format!("kanboard:{}", project.id) })))
+    };
+    let other = project.task(json!({}));
+
+    let id = call("create_task", json!({ "title": "one", "color": "Red" }))["card"]["id"].take();
+    assert_eq!(call("get_task", json!({ "taskId": id }))["card"]["color"], "red");
+    project.front.take_methods();
+    assert_eq!(column(&call("search_tasks", json!({ "query": "color:red" }))["cards"], "title"), ["one"]);
+    assert_eq!(project.front.take_methods(), ["searchTasks"]);
+    call("manage_board", json!({ "action": "update_list", "listId": "Backlog", "description": "Unsorted" }));
+    assert_eq!(call("get_board_lists", json!({}))["lists"][0]["description"], "Unsorted");
+    assert_eq!(call("link_tasks", json!({ "taskId": id, "relation": 10, "otherId": other }))["outcome"], "applied");
+    assert_eq!(call("get_board_groups", json!({ "relations": true }))["relations"][0], json!({ "name": "fixes" }));
 }

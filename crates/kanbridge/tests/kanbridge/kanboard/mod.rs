@@ -1,8 +1,12 @@
 //! A real Kanboard, which `.ci/kanboard` starts. Each test makes users and projects of its own there.
 
+mod amendments;
 mod gateway;
 mod history;
+mod layout;
+mod links;
 mod reads;
+mod search;
 mod writes;
 
 use std::path::PathBuf;
@@ -14,7 +18,7 @@ use kanbridge_testkit::visitor::basic;
 use serde_json::{Value, json};
 
 use crate::behaviour::Fixture;
-use crate::world::{Setup, World, merged, text};
+use crate::world::{Setup, World, column, merged, text};
 
 pub const LISTS: [&str; 3] = ["Backlog", "Work in progress", "Done"];
 
@@ -112,6 +116,10 @@ impl Project {
 
     pub fn row(&self, task: impl ToString) -> Value {
         self.alice.rpc("getTask", json!({ "task_id": task.to_string() }))
+    }
+
+    pub fn links(&self, task: i64) -> Vec<Value> {
+        column(&self.alice.rpc("getAllTaskLinks", json!({ "task_id": task })), "label")
     }
 
     pub fn column(&self, place: usize) -> Value {

@@ -40,6 +40,8 @@ fn one_task_is_read_whole_without_its_board() {
         format!("duplicates #{related} twin"),
     ];
     assert_eq!(column(&card["links"], "name"), links);
+    let about = text(&card["links"][0]["about"]);
+    assert!(about.starts_with("2 bytes, 20") && about.ends_with(", by Bob"), "{about}");
     let item = &card["checklists"][0]["items"][0];
     assert_eq!([&item["text"], &item["started"], &item["assignee"]], [&json!("step"), &json!(true), &json!("Alice")]);
     assert_eq!([&card["comments"][0]["author"], &card["comments"][0]["text"]], ["Bob", "hello"]);
@@ -110,7 +112,12 @@ fn the_caller_learns_who_they_are_and_what_is_theirs_on_every_project() {
     let mine = json!({ "board": "all", "memberId": "me" });
     let dashboard = json!({ "board": "all", "memberId": "me", "completed": false });
 
-    assert_eq!(project.world.ok("get_boards", json!({}))["accounts"][0]["username"], project.alice.username);
+    sql(&format!("UPDATE users SET email = 'a@example.com', timezone = 'UTC' WHERE id = {}", project.alice.id));
+    let me = project.world.ok("get_boards", json!({}))["accounts"][0].take();
+    assert_eq!(
+        ["username", "name", "email", "role", "timezone"].map(|field| text(&me[field])),
+        [&*project.alice.username, "Alice", "a@example.com", "app-user", "UTC"]
+    );
     assert_eq!(column(&project.world.ok("get_board_cards", dashboard)["cards"], "name"), ["late", "mine too"]);
     assert_eq!(column(&project.world.ok("get_overdue_cards", mine)["cards"], "cardName"), ["late"]);
 }

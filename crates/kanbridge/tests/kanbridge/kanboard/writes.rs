@@ -1,10 +1,10 @@
 //! Kanboard's traps, each checked against what Kanboard then holds.
 
 use kanbridge_testkit::kanboard::Mishap;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Project, User, admin, sql};
-use crate::world::{column, text};
+use crate::world::{column, merged, text};
 
 #[test]
 #[ignore = "needs Kanboard"]
@@ -137,38 +137,6 @@ fn undoing_a_close_unticks_the_subtasks_that_closing_ticked() {
 
 #[test]
 #[ignore = "needs Kanboard"]
-fn columns_are_added_placed_renamed_and_limited_and_keep_their_description() {
-    let project = Project::new();
-    project.alice.rpc(
-        "updateColumn",
-        json!({ "column_id": project.column(1), "title": "Ready", "task_limit": 5, "description": "Kept" }),
-    );
-    let columns = |field| column(&project.alice.rpc("getColumns", json!({ "project_id": project.id })), field);
-
-    project.write("manage_board", json!({ "action": "add_list", "name": "Review", "position": "4", "wipLimit": 2 }));
-    project.write(
-        "manage_board",
-        json!({ "action": "update_list", "listId": "Ready", "name": "Next", "position": "top" }),
-    );
-    project.world.fails(
-        "CONFIRMATION_REQUIRED",
-        "manage_board",
-        json!({ "action": "update_list", "listId": "Done", "wipLimit": 9 }),
-    );
-    assert_eq!(columns("title"), ["Next", "Backlog", "Work in progress", "Review", "Done"]);
-    assert_eq!(
-        (columns("task_limit"), &columns("description")[0]),
-        (vec![json!(5), json!(0), json!(0), json!(2), json!(0)], &json!("Kept"))
-    );
-    project.write("undo", json!({}));
-    assert_eq!(columns("title"), ["Backlog", "Ready", "Work in progress", "Review", "Done"]);
-
-    project.write("manage_board", json!({ "action": "create_board", "tracker": "kanboard", "name": "Second" }));
-    assert_eq!(column(&project.alice.rpc("getMyProjects", json!({})), "name"), ["Launch", "Second"]);
-}
-
-#[test]
-#[ignore = "needs Kanboard"]
 fn a_retry_after_a_lost_reply_adds_only_what_is_missing() {
     let project = Project::new();
     let parent = project.task(json!({}));
@@ -191,72 +159,94 @@ fn a_retry_after_a_lost_reply_adds_only_what_is_missing() {
 
 #[test]
 #[ignore = "needs Kanboard"]
-fn comments_subtasks_and_links_are_amended_and_put_back() {
+fn a_colour_is_checked_previewed_set_and_put_back() {
     let project = Project::new();
-    let (task, other, parent) = (project.task(json!({})), project.task(json!({})), project.task(json!({})));
-    let theirs =
-        project.bob.make("createComment", json!({ "task_id": task, "user_id": project.bob.id, "content": "theirs" }));
-    let mine =
-        project.write("add_comment", json!({ "taskId": task, "text": "draft" }))["steps"][0]["details"]["commentId"]
-            .take();
-    project.write("update_checklist", json!({ "taskId": task, "add": ["step"] }));
-    let state = || {
-        ["getAllComments", "getAllSubtasks", "getAllTaskLinks"]
-            .map(|method| project.alice.rpc(method, json!({ "task_id": task })))
-    };
-    let before = state();
+    let task = project.task(json!({}));
+    let paint = |color: &str| json!({ "taskId": task, "color": color });
+    assert!(project.card(task)["color"].is_null());
 
-    project.refuses(
-        "RULE_VIOLATION",
-        "edit_comment",
-        json!({ "taskId": task, "commentId": theirs, "text": "mine now" }),
-    );
-    project.refuses("RULE_VIOLATION", "link_tasks", json!({ "taskId": task, "relation": "fixes", "otherId": task }));
-    project.write("edit_comment", json!({ "taskId": task, "commentId": mine, "text": "final" }));
-    project.write(
-        "edit_checklist_item",
-        json!({ "taskId": task, "item": "step", "text": "leap", "assignee": "bob", "started": true }),
-    );
-    project.write("update_task_details", json!({ "taskId": task, "parentId": parent, "blockedBy": [other] }));
-    let link = json!({ "taskId": task, "relation": "fixes", "otherId": other });
+    let message = project.refuses("REF_NOT_RESOLVED", "update_task_details", paint("mauve"));
+    assert!(message.contains("deep_orange") && message.contains("teal"), "{message}");
+    let preview = project.write("update_task_details", merged(paint("Deep Orange"), json!({ "dryRun": true })));
     assert_eq!(
-        [&link, &link].map(|link| project.write("link_tasks", link.clone())["outcome"].take()),
-        ["applied", "unchanged"]
+        [&preview["steps"][0]["before"]["color"], &preview["steps"][0]["after"]["color"]],
+        ["yellow", "deep_orange"]
     );
-    let [comments, subtasks, links] = state();
-    assert_eq!(column(&comments, "comment"), ["theirs", "final"]);
-    assert_eq!(
-        [&subtasks[0]["title"], &subtasks[0]["user_id"], &subtasks[0]["status"]],
-        [&json!("leap"), &json!(project.bob.id), &json!(1)]
-    );
-    assert_eq!(column(&links, "label"), ["is blocked by", "is a child of", "fixes"]);
+    project.world.fails("CONFIRMATION_REQUIRED", "update_task_details", paint("red"));
+    assert_eq!(project.row(task)["color_id"], "yellow");
 
-    (0..5).for_each(|_| drop(project.write("undo", json!({}))));
-    let [comments, subtasks, links] = state();
-    assert_eq!(
-        (column(&comments, "comment"), &subtasks, &links),
-        (column(&before[0], "comment"), &before[1], &before[2])
-    );
+    assert_eq!(project.write("update_task_details", paint("Deep Orange"))["card"]["color"], "deep_orange");
+    assert_eq!(project.row(task)["color_id"], "deep_orange");
+    assert_eq!(project.world.ok("get_board_cards", json!({}))["cards"][0]["color"], "deep_orange");
+    project.write("undo", json!({}));
+    assert_eq!(project.row(task)["color_id"], "yellow");
+    let made = project.write("create_task", json!({ "title": "one", "color": "light_green" }));
+    assert_eq!(project.row(text(&made["card"]["id"]))["color_id"], "light_green");
 }
 
 #[test]
 #[ignore = "needs Kanboard"]
-fn a_task_is_copied_once_and_moved_only_to_a_project_of_the_caller_s() {
+fn a_start_date_is_a_day_or_a_minute_and_can_be_cleared() {
     let project = Project::new();
-    let (task, other, closed) =
-        (project.task(json!({ "title": "one" })), project.alice.project("Other", &[]), project.bob.project("Own", &[]));
-    let titles = || column(&project.alice.rpc("getAllTasks", json!({ "project_id": other })), "title");
+    let id = text(&project.write("create_task", json!({ "title": "one", "startDate": "2031-05-06" }))["card"]["id"]);
+    assert_eq!(project.row(&id)["date_started"], 1_935_792_000);
 
-    project.refuses(
-        "REF_NOT_RESOLVED",
-        "transfer_task",
-        json!({ "taskId": task, "toBoard": format!("kanboard:{closed}") }),
-    );
-    let copy = json!({ "taskId": task, "toBoard": "Other", "copy": true, "clientToken": "copy-1" });
-    let made: Vec<Value> =
-        (0..2).map(|_| project.write("transfer_task", copy.clone())["steps"][0]["details"]["taskId"].take()).collect();
-    assert_eq!((&made[0], titles().len()), (&made[1], 1));
-    project.write("transfer_task", json!({ "taskId": task, "toBoard": "Other" }));
-    assert_eq!((project.row(task)["project_id"].take(), titles().len()), (json!(other), 2));
-    assert_eq!(project.world.ok("get_board_cards", json!({}))["total"], 0);
+    for (asked, shown) in [("2031-05-07T08:30:20Z", "2031-05-07T08:30:00.000Z"), ("2031-05-08T00:00:00Z", "2031-05-08")]
+    {
+        assert_eq!(
+            project.write("update_task_details", json!({ "taskId": id, "startDate": asked }))["card"]["startDate"],
+            shown
+        );
+    }
+    project.write("update_task_details", json!({ "taskId": id, "clear": ["startDate"] }));
+    assert!(project.world.card(&id)["startDate"].is_null());
+}
+
+#[test]
+#[ignore = "needs Kanboard"]
+fn one_move_takes_a_task_to_a_column_a_swimlane_and_a_place() {
+    let project = Project::new();
+    let lane = project.alice.make("addSwimlane", json!({ "project_id": project.id, "name": "Fast" }));
+    let [task, first, _] =
+        [json!({}), json!({ "swimlane_id": lane }), json!({ "swimlane_id": lane })].map(|fields| project.task(fields));
+    let place = || ["column_id", "swimlane_id", "position"].map(|field| project.row(task)[field].take());
+    let before = place();
+
+    for (status, column, position, rank) in [
+        ("Backlog", 0, "top".to_owned(), 1),
+        ("Backlog", 0, "2".to_owned(), 2),
+        ("Backlog", 0, format!("before:{first}"), 1),
+        ("Backlog", 0, "bottom".to_owned(), 3),
+        ("Backlog", 0, String::new(), 3),
+        ("Ready", 1, String::new(), 1),
+    ] {
+        project.front.take_methods();
+        project.write(
+            "update_task_status",
+            json!({ "taskId": task, "status": status, "swimlane": "fast", "position": position }),
+        );
+        assert_eq!(place(), [project.column(column), json!(lane), json!(rank)], "{position}");
+        assert_eq!(project.front.take_methods().iter().filter(|method| *method == "moveTaskPosition").count(), 1);
+        project.write("undo", json!({}));
+        assert_eq!(place(), before, "{position}");
+    }
+}
+
+#[test]
+#[ignore = "needs Kanboard"]
+fn a_task_s_hours_outlive_every_write_of_its_subtasks() {
+    let project = Project::new();
+    let made = project.write("create_task", json!({ "title": "one", "estimate": "8h", "checklist": ["a"] }));
+    let id = text(&made["card"]["id"]);
+    project.bob.rpc("updateTask", json!({ "id": id, "time_spent": 2.5, "reference": "TICKET-7" }));
+
+    for (tool, args) in [
+        ("update_checklist", json!({ "add": ["b"], "check": ["a"] })),
+        ("edit_checklist_item", json!({ "item": "b", "started": true })),
+        ("update_task_details", json!({ "completed": true })),
+    ] {
+        project.write(tool, merged(args, json!({ "taskId": id })));
+        let card = project.world.card(&id);
+        assert_eq!([&card["estimate"], &card["timeSpent"], &card["reference"]], ["8h", "2.5h", "TICKET-7"], "{tool}");
+    }
 }

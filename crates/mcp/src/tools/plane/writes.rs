@@ -131,8 +131,10 @@ pub(super) fn set_state(service: &Service, caller: &Caller<'_>, args: &Change<St
     let (task_id, status) = (args.task(&desk)?, args.own.state.clone());
     done(
         &desk,
-        &service
-            .update_task_status(caller, &StatusArgs { task_id, status, position: None, write: args.gate.write() })?,
+        &service.update_task_status(
+            caller,
+            &StatusArgs { task_id, status, position: None, swimlane: None, write: args.gate.write() },
+        )?,
     )
 }
 

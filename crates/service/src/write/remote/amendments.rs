@@ -1,6 +1,6 @@
 //! The steps that amend a card on a tracker, or send it to another board.
 
-use kanbridge_model::{Amendment, CardId, Code, Error, Outcome, Result};
+use kanbridge_model::{Amendment, CardId, Code, Error, Landing, Op, Outcome, Result};
 use kanbridge_trackers::{Call, Write};
 
 use super::Sender;
@@ -8,9 +8,10 @@ use crate::resolve::Remote;
 
 impl Sender<'_> {
     pub(super) fn amend(&mut self, id: CardId, amendment: &Amendment) -> Result<Outcome> {
-        if let Amendment::Transfer { to, copy } = amendment {
-            return self.transfer(id, amendment, to, *copy);
+        if let Amendment::Transfer { to, copy, landing } = amendment {
+            return self.transfer(id, amendment, to, *copy, landing);
         }
+        let amendment = &self.identified(id, amendment)?;
         if self.holds(id, amendment)? {
             return Ok(self.found());
         }
@@ -19,11 +20,28 @@ impl Sender<'_> {
             return Err(Error::new(Code::Conflict, message));
         }
         self.send(Write::Amend { card: &self.stored(id)?, amendment, token: None })?;
+        let is_unnamed = matches!(amendment, Amendment::Link(tie) if !tie.is_named());
+        let Ok(amendment) = &(if is_unnamed { self.identified(id, amendment) } else { Ok(amendment.clone()) }) else {
+            return Ok(Outcome::Unverified);
+        };
         match self.read_back(id) {
             None => Ok(Outcome::Unverified),
             Some(_) if self.holds(id, amendment)? => self.keep_local(id, &[]).map(|()| Outcome::Applied),
             Some(card) => Err(self.not_applied(&format!("{} is not as asked", card.mention()))),
         }
+    }
+
+    /// A link that exists tells its relation's name, by which it is read back, and its number, by which an undo remakes it.
+    fn identified(&mut self, id: CardId, amendment: &Amendment) -> Result<Amendment> {
+        if let (Amendment::Link(tie), Some(lookups)) = (amendment, self.tracker.lookups())
+            && (!tie.is_named() || (!tie.present && tie.number.is_none()))
+            && let Some(tie) =
+                lookups.identify(Call::STEADY, self.board()?.public_id(), &self.stored(id)?.mention(), tie)?
+        {
+            self.entry().step.op = Op::Amend { card: id, amendment: Amendment::Link(tie.clone()) };
+            return Ok(Amendment::Link(tie));
+        }
+        Ok(amendment.clone())
     }
 
     fn holds(&mut self, id: CardId, amendment: &Amendment) -> Result<bool> {
@@ -33,7 +51,14 @@ impl Sender<'_> {
         Ok(amendment.holds(&card, text))
     }
 
-    fn transfer(&mut self, id: CardId, amendment: &Amendment, to: &str, copy: bool) -> Result<Outcome> {
+    fn transfer(
+        &mut self,
+        id: CardId,
+        amendment: &Amendment,
+        to: &str,
+        copy: bool,
+        landing: &Landing,
+    ) -> Result<Outcome> {
         let (card, token) = (self.stored(id)?, self.token().filter(|_| copy));
         if let Some(token) = &token {
             self.entry().made = self.look(|this| this.tracker.find_card(Call::STEADY, to, token))?;
@@ -53,7 +78,10 @@ impl Sender<'_> {
         let Ok(real) = self.service.glance_at_card(Call::STEADY, &Remote { tracker, key }) else {
             return Ok(Outcome::Unverified);
         };
-        let is_there = self.service.store.read(|tx| tx.head(real.board))?.board.public_id() == to;
-        if is_there { Ok(Outcome::Applied) } else { Err(self.not_applied("the task is on another board")) }
+        let (board, real) = self.service.store.read(|tx| Ok((tx.board(real.board)?, tx.brief_card(real.id)?)))?;
+        let is_there = board.public_id() == to
+            && landing.list.iter().all(|key| board.list(real.list).is_some_and(|list| list.public_id() == *key))
+            && landing.tags.iter().all(|(kind, key)| board.tags_of(&real, *kind).any(|tag| tag.public_id() == *key));
+        if is_there { Ok(Outcome::Applied) } else { Err(self.not_applied("the task is not where it was sent")) }
     }
 }

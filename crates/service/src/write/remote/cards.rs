@@ -346,10 +346,14 @@ fn took(edit: &Edit, real: &Card) -> bool {
         | (Field::Start(Some(When::At(wanted))), Field::Start(Some(When::At(held)))) => {
             wanted.since(held).abs() < Time::MINUTE
         }
-        // The last minute of a day in the tracker's zone may be how it holds the whole day.
+        // The last or first minute of a day in the tracker's zone may be how it holds the whole day.
         (Field::Due(Some(When::At(wanted))), Field::Due(Some(day @ When::Day(_)))) => {
             wanted.since(day.ends(&jiff::tz::TimeZone::UTC)).abs() <= 15 * Time::HOUR
                 && wanted.0 / Time::MINUTE % 15 == 14
+        }
+        (Field::Start(Some(When::At(wanted))), Field::Start(Some(day @ When::Day(_)))) => {
+            wanted.since(day.begins(&jiff::tz::TimeZone::UTC)).abs() <= 15 * Time::HOUR
+                && wanted.0 / Time::MINUTE % 15 == 0
         }
         _ => false,
     }

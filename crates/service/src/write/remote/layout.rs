@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use kanbridge_model::{Board, List, Op, Outcome, Result, Tag, same_name};
+use kanbridge_model::{Board, BoardOptions, List, Op, Outcome, Result, Tag, same_name};
 use kanbridge_trackers::{Call, Write};
 
 use super::Sender;
 
 impl Sender<'_> {
-    pub(super) fn add_board(&mut self, name: &str) -> Result<Outcome> {
+    pub(super) fn add_board(&mut self, name: &str, options: &BoardOptions) -> Result<Outcome> {
         // With no ledger, any call that has a token may be a retry.
         let may_repeat =
             self.earlier != Outcome::Planned || (self.service.settings.stateless && self.token().is_some());
@@ -16,7 +16,7 @@ impl Sender<'_> {
         let since = self.work.change.at.plus(-kanbridge_model::Time::MINUTE);
         let is_ours = |key: &str| self.tracker.born(key).is_none_or(|born| born >= since);
         let found = boards.into_iter().find(|board| board.name == name && is_ours(&board.key)).map(|board| board.key);
-        let key = if found.is_some() { found } else { self.send(Write::AddBoard { name })? };
+        let key = if found.is_some() { found } else { self.send(Write::AddBoard { name, options })? };
         let Some(Ok(board)) = key.map(|key| self.service.refresh_layout(self.tracker, &key)) else {
             return Ok(Outcome::Unverified);
         };
@@ -81,6 +81,9 @@ impl Sender<'_> {
                 list.wip_limit = after.wip_limit;
             } else if list.wip_limit != after.wip_limit {
                 return Err(self.not_applied("the list has another limit"));
+            }
+            if list.description != after.description {
+                return Err(self.not_applied("the list has another description"));
             }
             tx.save_list(self.site.board, &list)?;
             Ok(List { category: after.category, guessed: after.guessed, ..list })

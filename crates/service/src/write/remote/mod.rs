@@ -123,7 +123,7 @@ impl Sender<'_> {
             Op::Comment { card, text, style } => self.comment(card, &text, style),
             Op::AddItem { card, checklist, text, .. } => self.add_item(card, checklist.as_deref(), text),
             Op::Amend { card, amendment } => self.amend(card, &amendment),
-            Op::AddBoard { name } => self.add_board(&name),
+            Op::AddBoard { name, options } => self.add_board(&name, &options),
             Op::AddList(list) => self.add_list(&list),
             Op::EditList { before, after } => self.edit_list(&before, &after),
             Op::AddTag(tag) => self.add_tag(&tag),

@@ -177,7 +177,7 @@ impl Folder<'_> {
             active_at: updated.unwrap_or_default(),
             description: Some(body.description),
             checklists: Some(body.checklists),
-            links: Some(links.map(|url| Link { name: url.clone(), url }).collect()),
+            links: Some(links.map(|url| Link::new(url.clone(), url)).collect()),
             ..CardRecord::default()
         };
         self.draft.priority(&mut card, &front.priority.unwrap_or_default())?;

@@ -1,8 +1,8 @@
 //! The file's objects. Each names every field of its model type, so a new field cannot be left out of an export.
 
 use kanbridge_model::{
-    Board, Card, CardId, CardState, Category, Checklist, Claim, Comment, Event, EventDetail, GroupFacts, Kinds, Link,
-    List, ListId, Presence, Priority, Span, Standing, Tag, TagId, TagKind, Time, TrackerKind, When,
+    Board, Card, CardId, CardState, Category, Checklist, Claim, Comment, Event, EventDetail, Extras, GroupFacts, Kinds,
+    Link, List, ListId, Presence, Priority, Span, Standing, Tag, TagId, TagKind, Time, TrackerKind, When,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -42,7 +42,10 @@ macro_rules! shape {
 
 shape!(ListShape for List {
     always { id: ListId, name: String, position: f64, category: Category }
-    if_set { key: Option<String>, guessed: bool, wip_limit: Option<u32>, archived: bool, gone: bool, is_default: bool, color: Option<String> }
+    if_set {
+        key: Option<String>, guessed: bool, wip_limit: Option<u32>, archived: bool, gone: bool, is_default: bool,
+        color: Option<String>, description: Option<String>,
+    }
     never {}
 });
 
@@ -66,7 +69,7 @@ shape!(CardShape for Card {
     always { title: String, #[serde(flatten)] state: StateShape }
     if_set {
         key: Option<String>, short_link: Option<String>, url: Option<String>, estimate: Option<String>,
-        description: String, html: Option<String>, checklists: Vec<Checklist>, links: Vec<Link>,
+        description: String, html: Option<String>, checklists: Vec<Checklist>, links: Vec<Link>, extras: Extras,
     }
     never {}
 });

@@ -172,7 +172,7 @@ impl Sheet<'_> {
             }
             Column::Links => {
                 let urls = cell.lines().flat_map(|line| line.split(", ")).map(str::trim).filter(|url| !url.is_empty());
-                card.links.get_or_insert_default().extend(urls.map(|url| Link { name: url.into(), url: url.into() }));
+                card.links.get_or_insert_default().extend(urls.map(|url| Link::new(url.into(), url.into())));
             }
             Column::Url => card.url = Some(cell.into()),
         }
