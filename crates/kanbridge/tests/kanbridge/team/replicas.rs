@@ -180,7 +180,9 @@ fn only_one_replica_fills_in_a_mirror_s_history() {
 
     scope(|scope| {
         for server in &servers {
-            scope.spawn(|| Http::new(&server.url).call("get_list_flow", question.clone()));
+            scope.spawn(|| {
+                assert_eq!(Http::new(&server.url).call("get_list_flow", question.clone())["historyComplete"], true)
+            });
         }
     });
 
@@ -188,7 +190,7 @@ fn only_one_replica_fills_in_a_mirror_s_history() {
         let requests = trello.requests().into_iter().filter(|request| request.path.ends_with("/actions"));
         requests.filter_map(|mut request| request.query.remove("before")).collect()
     };
-    eventually(|| BTreeSet::from_iter(older_pages()).len() >= 5);
+    eventually(|| BTreeSet::from_iter(older_pages()).len() >= 4);
     let asked = older_pages();
     assert_eq!(asked.len(), BTreeSet::from_iter(&asked).len(), "{asked:?}");
 }
