@@ -1,4 +1,4 @@
-//! JSON-RPC with Kanboard: credentials, batches, and errors for a server that gives no reasons.
+//! JSON-RPC with Kanboard: credentials, batches, and which failures may have done something.
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -13,6 +13,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::lockout::{AT_ONCE, Lockout};
+use super::reasons::{forbidden, likely_cause, unreadable};
 use crate::http::{self, Reply};
 use crate::{Call, Environment, side_by_side};
 
@@ -235,25 +236,6 @@ impl Session {
     }
 }
 
-/// Kanboard says 403 both for what is forbidden and for what does not exist.
-fn unreadable(rpcs: &[Rpc]) -> Error {
-    let named =
-        |what: &str| rpcs.iter().find_map(|rpc| Some(format!("{what} {}", rpc.params.get(format!("{what}_id"))?)));
-    let subject = named("task").or_else(|| named("project")).unwrap_or_else(|| "such thing".into());
-    Error::unresolved(format!(
-        "Kanboard has no {subject} that this user may open; get_boards and search_tasks list what there is"
-    ))
-}
-
-fn forbidden(rpcs: &[Rpc]) -> Error {
-    let what = rpcs.last().map_or("", |rpc| rpc.method);
-    let advice = match what {
-        "createProject" => "only a manager can make a team's project, so leave out private and identifier",
-        _ => "ask a manager of the project for the role it needs",
-    };
-    Error::new(Code::AuthError, format!("Kanboard forbids {what} to this user; {advice}"))
-}
-
 impl Answers {
     fn new(rpcs: &[Rpc], results: impl IntoIterator<Item = Option<Box<RawValue>>>) -> Self {
         Self(rpcs.iter().map(|rpc| rpc.method).zip(results).collect::<Vec<_>>().into_iter())
@@ -274,17 +256,5 @@ impl Answers {
     /// The next result, if it was asked for.
     pub(super) fn take_if<T: DeserializeOwned + Default>(&mut self, asked: bool) -> Result<T> {
         if asked { self.take() } else { Ok(T::default()) }
-    }
-}
-
-fn likely_cause(method: &str) -> &'static str {
-    match method {
-        "createTask" | "updateTask" => "the assignee may be only a viewer of the project, or a value is not valid",
-        "createTaskLink" => "there may be no link type of that number, or the link exists already",
-        "updateComment" => "only its author can edit a comment",
-        "createProject" => "the identifier may be taken, or is not up to 50 letters and digits",
-        "createMyPrivateProject" => "personal projects are switched off; ask an administrator for a project",
-        "addColumn" | "updateColumn" | "addSwimlane" | "createCategory" | "createTag" => "the name may be taken",
-        _ => "Kanboard gives no reason",
     }
 }

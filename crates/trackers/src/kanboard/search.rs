@@ -29,26 +29,36 @@ pub(super) fn phrase(text: &str) -> String {
     format!("\"{}\"", text.replace(['"', '\\', '\n'], "_"))
 }
 
-/// Each key that stands outside quotes, and whether a value follows it.
-fn filters(query: &str) -> Vec<(&'static str, bool)> {
-    let unquoted = Vec::from_iter(query.split('"').step_by(2)).join("_").to_lowercase();
+/// Each key that stands outside quotes, with its value less any spaces.
+fn filters(query: &str) -> Vec<(&'static str, String)> {
+    let parts = query.split('"').enumerate();
+    let parts = parts.map(|(at, part)| if at % 2 == 0 { part.to_owned() } else { part.split_whitespace().collect() });
     let filter = |word: &str| {
-        let mut keys = KEYS.split(' ').chain(DATE_KEYS.split(' '));
-        keys.find_map(|key| Some((key, !word.strip_prefix(key)?.strip_prefix(':')?.is_empty())))
+        let is_key =
+            |key: &&str| word.get(..=key.len()).is_some_and(|head| head.eq_ignore_ascii_case(&format!("{key}:")));
+        let key = KEYS.split(' ').chain(DATE_KEYS.split(' ')).find(is_key)?;
+        Some((key, word[key.len() + 1..].replace('"', "")))
     };
-    unquoted.split_whitespace().filter_map(filter).collect()
+    Vec::from_iter(parts).join("\"").split_whitespace().filter_map(filter).collect()
 }
 
 pub(super) fn has_filters(query: &str) -> bool {
-    filters(query).iter().any(|(_, has_value)| *has_value)
+    filters(query).iter().any(|(_, value)| !value.is_empty())
+}
+
+/// Refuses a filter that Kanboard would drop, and so find too much.
+fn check(key: &str, value: &str) -> Result<()> {
+    match (key, value) {
+        (_, "") => Err(Error::invalid(format!("{key}: has no value; put one straight after the colon"))),
+        ("status", "open" | "closed" | "all" | "0" | "1") => Ok(()),
+        ("status", _) => Err(Error::invalid("status: takes open or closed; for a column, use column:\"NAME\"")),
+        _ => Ok(()),
+    }
 }
 
 pub(super) fn filter(client: &Client, call: Call<'_>, project: Int, query: &str) -> Result<(Layout, Vec<CardRecord>)> {
     let filters = filters(query);
-    // Kanboard would drop the filter, and find too much.
-    if let Some((key, _)) = filters.iter().find(|(_, has_value)| !has_value) {
-        return Err(Error::invalid(format!("{key}: has no value; put one straight after the colon")));
-    }
+    filters.iter().try_for_each(|(key, value)| check(key, value))?;
     let has_date = filters.iter().any(|(key, _)| DATE_KEYS.split(' ').any(|date| date == *key));
     let rpc = search(project, query);
     let mut tasks: Vec<Task> =

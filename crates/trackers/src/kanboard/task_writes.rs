@@ -1,15 +1,13 @@
 //! The calls that make or change a task. Ids come only from the task's own project, as Kanboard checks few of them.
 
-use kanbridge_model::{
-    Amendment, Card, CardId, Edit, Error, Extras, Field, Item, Landing, Result, TagKind, Tie, quoted, same_name,
-};
+use kanbridge_model::{Amendment, Card, CardId, Edit, Error, Extras, Field, Landing, Result, TagKind, Tie};
 use serde_json::{Map, Value, json};
 
 use super::client::{Client, Rpc, rpc};
 use super::link_types;
 use super::retries::reference;
 use super::sending::{MADE, Send, send};
-use super::task::{SUBTASK_DONE, SUBTASK_STARTED};
+use super::subtask_writes;
 use super::values::{self, unsupported};
 use super::wire::Int;
 use super::writes::project;
@@ -58,15 +56,7 @@ impl TaskWriter<'_> {
             calls.push(send("close", rpc!("closeTask", task_id: id)));
             return Ok(calls);
         }
-        for edit in edits {
-            if let Field::Checked(item, checked) = &edit.after {
-                let status = subtask_status(*checked, false);
-                calls.push(send("tick", rpc!("updateSubtask", id: Int::of_key(item)?, task_id: id, status: status)));
-            }
-        }
-        if edits.iter().any(|edit| matches!(edit.after, Field::Checked(..))) {
-            calls.extend(keep_hours(&card, None)?);
-        }
+        calls.extend(subtask_writes::tick(&card, edits)?);
         Ok(calls)
     }
 
@@ -79,22 +69,12 @@ impl TaskWriter<'_> {
         Ok(send("comment", rpc))
     }
 
-    pub(super) fn add_items(self, card: &Card, checklist: Option<&str>, texts: &[String]) -> Result<Vec<Send>> {
-        if checklist.is_some_and(|name| !same_name(name, Card::DEFAULT_CHECKLIST)) {
-            return Err(unsupported("a Kanboard task has one checklist, its subtasks; leave out checklistName".into()));
-        }
-        let id = task_id(card)?;
-        let add =
-            |text: &String| send(format!("item {}", quoted(text)), rpc!("createSubtask", task_id: id, title: text));
-        Ok(texts.iter().map(add).chain(keep_hours(card, None)?).collect())
-    }
-
     pub(super) fn amend(self, card: &Card, amendment: &Amendment, token: Option<&str>) -> Result<Vec<Send>> {
         match amendment {
             Amendment::Comment { key, after, .. } => {
                 Ok(vec![send("comment", rpc!("updateComment", id: Int::of_key(key)?, content: after))])
             }
-            Amendment::Item { before, after } => edit_item(card, before, after),
+            Amendment::Item { before, after } => subtask_writes::edit(card, before, after),
             Amendment::Link(tie) => self.link(card, tie.clone()).map(Vec::from_iter),
             Amendment::Transfer { to, copy, landing } => transfer(card, to, *copy, landing, token),
         }
@@ -108,7 +88,9 @@ impl TaskWriter<'_> {
                 Field::Title(title) => ("title", json!(title)),
                 Field::Description(description) => ("description", json!(description)),
                 Field::Points(points) => ("score", json!(points.unwrap_or(0.0) as i64)),
-                Field::Estimate(estimate) => ("time_estimated", hours(estimate.as_deref())?),
+                Field::Estimate(estimate) => {
+                    ("time_estimated", json!(estimate.as_deref().map_or(Ok(0.0), values::hours)?))
+                }
                 Field::Priority(priority) => {
                     ("priority", json!(values::priority_number(self.client, project(self.target.board)?, *priority)?))
                 }
@@ -216,38 +198,6 @@ impl TaskWriter<'_> {
     }
 }
 
-fn edit_item(card: &Card, before: &Item, after: &Item) -> Result<Vec<Send>> {
-    let (user, status) =
-        (after.assignee.as_deref().map_or(Ok(Int(0)), Int::of_key)?, subtask_status(after.checked, after.started));
-    let mut update = rpc!("updateSubtask", id: Int::of_key(&after.id)?, task_id: task_id(card)?, title: after.text, user_id: user, status: status);
-    for (name, old, new) in
-        [("time_estimated", &before.estimate, &after.estimate), ("time_spent", &before.time_spent, &after.time_spent)]
-    {
-        if old != new {
-            update.params[name] = hours(new.as_deref())?;
-        }
-    }
-    Ok([send("item", update)].into_iter().chain(keep_hours(card, Some(after))?).collect())
-}
-
-/// Any write of a subtask makes the task's hours the sum of its subtasks'. Where they have none, the task's are put back.
-fn keep_hours(card: &Card, edited: Option<&Item>) -> Result<Option<Send>> {
-    let (items, mut params) = (card.items().chain(edited), Map::new());
-    for (name, own, is_sum) in [
-        ("time_estimated", &card.estimate, items.clone().any(|item| item.estimate.is_some())),
-        ("time_spent", &card.extras.time_spent, items.clone().any(|item| item.time_spent.is_some())),
-    ] {
-        if own.is_some() && !is_sum {
-            params.insert(name.to_owned(), hours(own.as_deref())?);
-        }
-    }
-    if params.is_empty() {
-        return Ok(None);
-    }
-    params.insert("id".into(), task_id(card)?);
-    Ok(Some(send("hours", Rpc { method: "updateTask", params: params.into() })))
-}
-
 fn transfer(card: &Card, to: &str, copy: bool, landing: &Landing, token: Option<&str>) -> Result<Vec<Send>> {
     let id = task_id(card)?;
     let mut params = json!({ "task_id": id, "project_id": Int::of_key(to)? });
@@ -270,18 +220,6 @@ fn transfer(card: &Card, to: &str, copy: bool, landing: &Landing, token: Option<
     Ok([first].into_iter().chain(then).collect())
 }
 
-fn hours(text: Option<&str>) -> Result<Value> {
-    text.map_or(Ok(0.0), values::hours).map(Value::from)
-}
-
-fn subtask_status(checked: bool, started: bool) -> i64 {
-    match (checked, started) {
-        (true, _) => SUBTASK_DONE,
-        (_, true) => SUBTASK_STARTED,
-        _ => 0,
-    }
-}
-
-fn task_id(card: &Card) -> Result<Value> {
+pub(super) fn task_id(card: &Card) -> Result<Value> {
     card.key.as_deref().map_or(Ok(json!(MADE)), |key| Int::of_key(key).map(|id| json!(id)))
 }

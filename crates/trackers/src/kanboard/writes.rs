@@ -1,10 +1,11 @@
-//! Each write as the calls that make it. Those of a task are in `task_writes`.
+//! Each write as the calls that make it. Those of a task and its subtasks have modules of their own.
 
 use kanbridge_model::{Board, BoardOptions, List, Result, Tag, TagKind};
 use serde_json::{Value, json};
 
 use super::client::{Client, Rpc, rpc};
 use super::sending::{MADE, Send, send};
+use super::subtask_writes;
 use super::task_writes::TaskWriter;
 use super::values::unsupported;
 use super::wire::Int;
@@ -16,7 +17,7 @@ pub(super) fn calls(client: &Client, target: Target<'_>, write: Write<'_>) -> Re
         Write::CreateCard { card, token } => tasks.create(card, token)?,
         Write::EditCard { card, edits } => tasks.edit(card, edits)?,
         Write::Comment { card, text, token, .. } => vec![tasks.comment(card, text, token)?],
-        Write::AddItems { card, checklist, texts } => tasks.add_items(card, checklist, texts)?,
+        Write::AddItems { card, checklist, texts } => subtask_writes::add(card, checklist, texts)?,
         Write::Amend { card, amendment, token } => tasks.amend(card, amendment, token)?,
         Write::AddBoard { name, options } => vec![send("project", add_project(client, name, options)?)],
         Write::AddList(list) => {

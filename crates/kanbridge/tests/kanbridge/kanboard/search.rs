@@ -27,11 +27,13 @@ fn filters_cost_one_search_and_words_stay_words() {
         json!([found["board"], found["total"], card["id"], card["status"], card["color"], card["assignees"]]),
         json!(["Launch", 1, red.to_string(), "Backlog", "red", ["Alice"]])
     );
-    assert_eq!(titles(&project, "status:closed"), ["closed"]);
+    assert_eq!(titles(&project, "Status:\"closed\""), ["closed"]);
     assert_eq!(titles(&project, "tag:bug column:\"Backlog\""), ["red login"]);
     assert!(titles(&project, "color:blue").is_empty());
     assert_eq!(project.world.all("search_tasks", "cards", json!({ "query": "color:red", "limit": 1 })).len(), 2);
-    project.world.fails("INVALID_INPUT", "search_tasks", json!({ "query": "color:red assignee: me" }));
+    for dropped in ["color:red assignee: me", "status:Done", "status:Open"] {
+        project.world.fails("INVALID_INPUT", "search_tasks", json!({ "query": dropped }));
+    }
     project.world.fails("INVALID_INPUT", "search_tasks", json!({ "query": "color:red", "statusFilter": "Done" }));
     assert_eq!(project.card(red)["labels"], json!(["bug"]));
 }
