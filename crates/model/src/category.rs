@@ -25,6 +25,10 @@ const PHRASES: &[(Category, &str)] = &[
     (Category::Unstarted, "to do,todo,new,ready,next,planned,open,pendiente,a faire"),
 ];
 
+/// Shortly before a phrase that ends work, these say that it has not ended: "not yet done", "to be released".
+const HEDGES: &str = "not t to almost nearly partly partially half awaiting waiting pending being \
+    no sin casi nao quase non pas presque nicht fast не почти 未 待";
+
 impl Category {
     /// Work here is over, one way or the other.
     pub fn is_final(self) -> bool {
@@ -48,8 +52,10 @@ impl Category {
 
     fn named(name: &str) -> Option<Self> {
         let words = format!(" {} ", search::fold(name));
-        let said = |phrases: &str| phrases.split(',').any(|phrase| words.contains(&format!(" {phrase} ")));
-        PHRASES.iter().find(|(_, phrases)| said(phrases)).map(|(category, _)| *category)
+        let place = |phrases: &str| phrases.split(',').find_map(|phrase| words.find(&format!(" {phrase} ")));
+        let (category, at) = PHRASES.iter().find_map(|(category, phrases)| Some((*category, place(phrases)?)))?;
+        let is_hedged = words[..at].rsplit(' ').take(2).any(|word| HEDGES.split(' ').any(|hedge| hedge == word));
+        (!(category.is_final() && is_hedged)).then_some(category)
     }
 }
 
@@ -75,5 +81,31 @@ mod tests {
         Category::guess(&mut lists, |_| true);
 
         assert_eq!(lists.iter().map(|list| (list.name.as_str(), list.category)).collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn a_name_that_says_not_finished_is_never_final() {
+        let unfinished = [
+            "To be deployed",
+            "Ready to be released",
+            "Not completed",
+            "Not yet done",
+            "Isn't done",
+            "Almost done",
+            "To complete",
+            "To be cancelled",
+            "Nicht erledigt",
+            "Não concluído",
+            "Не готово",
+            "未完成",
+        ];
+        for name in unfinished {
+            let mut lists = ["Doing", name, "Done"].map(List::named);
+            Category::guess(&mut lists, |_| true);
+            assert_eq!(lists[1].category, Started, "{name}");
+        }
+        for name in ["Done", "Deployed to production", "Done, not invoiced", "No longer needed, closed"] {
+            assert_eq!(Category::named(name), Some(Done), "{name}");
+        }
     }
 }
