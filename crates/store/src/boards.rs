@@ -226,7 +226,7 @@ impl Tx<'_> {
         )
     }
 
-    /// The one hard delete: a mirror is a copy, and the tracker still has the board.
+    /// The one hard delete. Claims, list settings and history that the tracker has dropped are lost with the copy.
     pub fn forget_mirror(&self, id: BoardId) -> Result<()> {
         self.change()?;
         for card in self.all("SELECT id FROM cards WHERE board_id = ?1", params![id], |mut row| row.take())? {

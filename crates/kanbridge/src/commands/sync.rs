@@ -17,7 +17,7 @@ pub(crate) struct Args {
     /// The same as BOARD
     #[arg(long, group = "named")]
     board: Option<String>,
-    /// Delete the local copy instead; the tracker is not touched
+    /// Delete the local copy instead, with what only it holds: claims, list settings, and history that the tracker has dropped
     #[arg(long, requires = "named")]
     forget: bool,
     /// Print the report as JSON

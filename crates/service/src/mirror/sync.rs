@@ -1,6 +1,6 @@
 //! Syncing and forgetting whole mirrors, on request.
 
-use kanbridge_model::{Error, Result, Span, quoted, same_name};
+use kanbridge_model::{Error, Result, Span, guard, quoted, same_name};
 use kanbridge_trackers::Call;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
@@ -70,6 +70,10 @@ impl Service {
 
     /// Deletes every account's copy of a board, or of `all`. Needs no credential, since that may be why.
     pub fn forget(&self, board: &str) -> Result<Vec<String>> {
+        // Claims, list settings and history that the tracker has dropped go with it.
+        if self.settings.read_only {
+            return Err(guard::read_only_refusal());
+        }
         let key = self.trackers.iter().find_map(|tracker| tracker.board_key(board)).unwrap_or_else(|| board.to_owned());
         self.store.write(|tx| {
             let (chosen, others): (Vec<_>, Vec<_>) =

@@ -111,6 +111,9 @@ fn a_cancelled_sync_resumes_and_two_at_once_do_no_harm() {
 
     assert_eq!(first.ok("get_card_movements", json!({ "board": board }))["total"], moves_in(&export));
     assert!(setup.run(&["sync"]).out.contains("100 cards, 3500 actions. History is complete."));
+    assert!(
+        setup.clone().with("KANBRIDGE_READ_ONLY", "true").run(&["sync", "--forget", &board]).err.contains("read-only")
+    );
     assert!(setup.run(&["sync", "--forget", &board]).out.starts_with("Forgot"));
     assert_ne!(setup.run(&["sync"]).code, 0);
 }
