@@ -183,12 +183,17 @@ impl Card {
     pub const DEFAULT_CHECKLIST: &str = "Checklist";
 
     pub fn items(&self) -> impl Iterator<Item = &Item> + Clone {
-        self.checklists.iter().flat_map(|checklist| &checklist.items).filter(|item| !item.removed)
+        self.every_item().filter(|item| !item.removed)
+    }
+
+    /// The removed ones too, which an undo can bring back.
+    pub(crate) fn every_item(&self) -> impl Iterator<Item = &Item> + Clone {
+        self.checklists.iter().flat_map(|checklist| &checklist.items)
     }
 
     /// Finds removed items too.
     pub fn item(&self, id: &str) -> Option<&Item> {
-        self.checklists.iter().flat_map(|checklist| &checklist.items).find(|item| item.id == id)
+        self.every_item().find(|item| item.id == id)
     }
 
     /// The checklist called `name`, or with none the last one.
@@ -198,8 +203,7 @@ impl Card {
 
     /// Adds an item, and its checklist if need be. Returns the item's id.
     pub fn add_item(&mut self, checklist: Option<&str>, text: &str) -> String {
-        let items = self.checklists.iter().flat_map(|list| &list.items);
-        let last = items.filter_map(|item| item.id.parse::<u32>().ok()).max().unwrap_or(0);
+        let last = self.every_item().filter_map(|item| item.id.parse::<u32>().ok()).max().unwrap_or(0);
         let id = (u64::from(last) + 1).to_string();
         let at = self.checklist(checklist).unwrap_or_else(|| {
             let name = checklist.unwrap_or(Self::DEFAULT_CHECKLIST).to_owned();

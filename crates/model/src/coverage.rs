@@ -123,6 +123,12 @@ impl Gaps {
     }
 }
 
+impl Extend<Span> for Gaps {
+    fn extend<I: IntoIterator<Item = Span>>(&mut self, spans: I) {
+        spans.into_iter().for_each(|span| self.open(span));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

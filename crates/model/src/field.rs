@@ -1,5 +1,7 @@
 //! One field of a card with its value. Previews, undo, read-back and import merging all compare these.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Card, CardId, Claim, Item, ListId, Priority, Standing, TagId, Time, When, html};
@@ -161,11 +163,27 @@ impl Card {
         let tags = self.tags.iter().chain(&other.tags).map(|tag| Field::Tag(*tag, other.tags.contains(tag)));
         let blockers = self.blockers.iter().chain(&other.blockers);
         let blockers = blockers.map(|card| Field::Blocker(*card, other.blockers.contains(card)));
-        let items = self.items().filter_map(|item| other.item(&item.id)).flat_map(|item| {
-            [Field::Checked(item.id.clone(), item.checked), Field::ItemRemoved(item.id.clone(), item.removed)]
-        });
-        let values = plain.into_iter().chain(tags).chain(blockers).chain(items);
-        values.map(|after| Edit { before: self.get(&after), after }).filter(|edit| edit.before != edit.after).collect()
+        let values = plain.into_iter().chain(tags).chain(blockers);
+        let edits = values.map(|after| Edit { before: self.get(&after), after }).chain(self.item_edits_to(other));
+        edits.filter(|edit| edit.before != edit.after).collect()
+    }
+
+    fn item_edits_to(&self, other: &Self) -> Vec<Edit> {
+        if self.checklists == other.checklists {
+            return Vec::new();
+        }
+        let theirs: HashMap<&str, &Item> = other.every_item().map(|item| (&*item.id, item)).collect();
+        let mut edits = Vec::new();
+        for (old, new) in self.every_item().filter_map(|old| Some((old, theirs.get(&*old.id)?))) {
+            let mut compare = |field: fn(String, bool) -> Field, before: bool, after: bool| {
+                if before != after {
+                    edits.push(Edit { before: field(old.id.clone(), before), after: field(old.id.clone(), after) });
+                }
+            };
+            compare(Field::Checked, old.checked, new.checked);
+            compare(Field::ItemRemoved, old.removed, new.removed);
+        }
+        edits
     }
 
     fn change_item(&mut self, id: &str, change: impl FnOnce(&mut Item)) {

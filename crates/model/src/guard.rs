@@ -3,7 +3,7 @@
 //! Only this module can make the `Permit` that a tracker's write method takes.
 
 use crate::policy::{Policy, RateLimit};
-use crate::{Amendment, Board, Code, Error, Op, Result, Step, Time, Verb, same_name};
+use crate::{Amendment, Board, Code, Edit, Error, Field, Op, Result, Step, Time, Verb};
 
 /// The longest that a call waits for its own budget.
 pub const LONGEST_WAIT: i64 = 20 * Time::SECOND;
@@ -82,13 +82,7 @@ pub fn check(mode: Mode, confirmed: bool, policy: &Policy, board: &Board, steps:
 
 fn fence(policy: &Policy, board: &Board, steps: &[Step]) -> Result<()> {
     let rules = &policy.autonomous;
-    // Where leaving a done list opens a card, a move must not be a way round `task.reopen`.
-    let reopens = |step: &Step| {
-        step.undoes.is_none()
-            && step.verb == Verb::Move
-            && matches!(&step.op, Op::Edit { edits, .. } if edits.iter().any(|edit| edit.after == crate::Field::Completed(false)))
-    };
-    let needs = |step: &Step| [step.verb].into_iter().chain(reopens(step).then_some(Verb::Reopen));
+    let needs = |step: &Step| [step.verb].into_iter().chain(reopens(board, step).then_some(Verb::Reopen));
     let denied = || steps.iter().flat_map(needs).filter(|verb| !rules.allow.contains(verb));
     if let Some(verb) = denied().find(|verb| !verb.is_routine()).or_else(|| denied().next()) {
         let code = if verb.is_routine() { Code::AllowlistViolation } else { Code::ForbiddenVerb };
@@ -104,20 +98,31 @@ fn fence(policy: &Policy, board: &Board, steps: &[Step]) -> Result<()> {
         let message = format!("the {what} {name:?} ({id}) is not in autonomous.scope.{what}s; leave it to a person");
         Err(Error::new(Code::OutOfScope, message).with("verb", verb).with(what, id))
     };
-    // Anyone can rename a remote board or list, so there only ids count.
-    let means = |entry: &str, id: &str, name: &str| entry == id || (board.is_built_in() && same_name(entry, name));
-    let is_this_board =
-        |entry: &String| means(entry, board.public_id(), &board.name) || board.short_link.as_ref() == Some(entry);
-    if !rules.scope.boards.iter().any(is_this_board) {
+    if !rules.scope.has_board(board) {
         return outside("board", &board.name, board.public_id(), steps.first().map(|step| step.verb));
     }
     for step in steps {
         let Some(list) = step.lands_in.and_then(|id| board.list(id)) else { continue };
-        if !rules.scope.lists.iter().any(|entry| means(entry, &list.public_id(), &list.name)) {
+        if !rules.scope.has_list(board, list) {
             return outside("list", &list.name, &list.public_id(), Some(step.verb));
         }
     }
     Ok(())
+}
+
+/// Where a card's list says whether it is closed, a move must not be a way round `task.reopen`.
+fn reopens(board: &Board, step: &Step) -> bool {
+    let opens = |edit: &Edit| match (&edit.before, &edit.after) {
+        (Field::List(from), Field::List(to)) => {
+            board.tracker.capabilities().completes_by_list
+                && board.category(*from).is_final()
+                && !board.category(*to).is_final()
+        }
+        (_, after) => *after == Field::Completed(false),
+    };
+    step.undoes.is_none()
+        && step.verb == Verb::Move
+        && matches!(&step.op, Op::Edit { edits, .. } if edits.iter().any(opens))
 }
 
 /// A write already counted against the budget.

@@ -38,7 +38,7 @@ pub use event::{Event, EventDetail, Kinds};
 pub use field::{Edit, Field};
 pub use id::{BoardId, CardId, ChangeId, EventId, ListId, TagId};
 pub use names::{clip, pick, quoted, same_name};
-pub use step::{BoardOptions, CommentStyle, Op, Outcome, Step, StepId, Verb};
+pub use step::{BoardOptions, CommentStyle, Op, Outcome, Step, StepId, Verb, WriteTool};
 pub use time::{Now, Time, When};
 pub use window::{WindowArgs, days_to_millis};
 

@@ -5,7 +5,11 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use crate::{Board, Category, Code, Error, List, Result, Verb};
+use crate::{Board, Category, Code, Error, List, Result, Verb, same_name};
+
+/// Unless the settings say otherwise, each means the first list of these categories.
+const STANDARD_ALIASES: [(&str, &[Category]); 3] =
+    [("wip", &[Category::Started]), ("done", &[Category::Done]), ("open", &[Category::Unstarted, Category::Backlog])];
 
 /// Unknown keys here are ignored, since other tools keep theirs in the same file. Inside `autonomous` they are
 /// errors: a misspelt limit must never become no limit.
@@ -107,6 +111,23 @@ impl Aliases {
     }
 }
 
+impl Scope {
+    pub fn has_board(&self, board: &Board) -> bool {
+        self.boards.iter().any(|entry| {
+            means(board, entry, board.public_id(), &board.name) || board.short_link.as_ref() == Some(entry)
+        })
+    }
+
+    pub(crate) fn has_list(&self, board: &Board, list: &List) -> bool {
+        self.lists.iter().any(|entry| means(board, entry, &list.public_id(), &list.name))
+    }
+}
+
+/// Anyone can rename a remote board or list, so there only ids count.
+fn means(board: &Board, entry: &str, id: &str, name: &str) -> bool {
+    entry == id || (board.is_built_in() && same_name(entry, name))
+}
+
 impl Policy {
     pub fn validate(&self) -> Result<()> {
         let RateLimit { writes_per_minute, comments_per_minute } = self.autonomous.rate_limit;
@@ -126,18 +147,27 @@ impl Policy {
         i64::from(self.claim_minutes.unwrap_or(240)) * crate::Time::MINUTE
     }
 
-    pub fn aliased_list<'a>(&self, board: &'a Board, alias: &str) -> Option<&'a List> {
+    fn aliased_list<'a>(&self, board: &'a Board, alias: &str) -> Option<&'a List> {
         self.lists.ids(alias).into_iter().find_map(|id| board.find_list(id).ok())
     }
 
-    /// By alias, id or name. `wip` and `done` fall back on the first list of that category.
+    pub(crate) fn is_standard_alias(alias: &str) -> bool {
+        STANDARD_ALIASES.iter().any(|(name, _)| *name == alias)
+    }
+
+    /// The list that the settings give an alias. Failing that, a standard alias goes by category, and any other by name.
+    pub(crate) fn list_meant<'a>(&self, board: &'a Board, alias: &str) -> Option<&'a List> {
+        self.aliased_list(board, alias).or_else(|| match STANDARD_ALIASES.iter().find(|(name, _)| *name == alias) {
+            Some((_, categories)) => categories.iter().find_map(|category| board.first_list(*category)),
+            None => board.find_list(alias).ok(),
+        })
+    }
+
+    /// By an alias in the settings, then by id or name, then by a standard alias.
     pub fn find_list<'a>(&self, board: &'a Board, wanted: &str) -> Result<&'a List> {
-        let by_category = |error| match wanted.to_lowercase().as_str() {
-            "wip" => board.first_list(Category::Started).ok_or(error),
-            "done" => board.first_list(Category::Done).ok_or(error),
-            _ => Err(error),
-        };
-        self.aliased_list(board, wanted).map_or_else(|| board.find_list(wanted).or_else(by_category), Ok)
+        let alias = wanted.trim().to_lowercase();
+        let standard = |error| self.list_meant(board, &alias).filter(|_| Self::is_standard_alias(&alias)).ok_or(error);
+        self.aliased_list(board, wanted).map_or_else(|| board.find_list(wanted).or_else(standard), Ok)
     }
 
     /// The lists that the settings call `wip` and `done` are known to be started and done.

@@ -23,10 +23,33 @@ crate::words! {
     }
 }
 
+crate::words! {
+    /// The call that made a change. The ledger stores these words.
+    WriteTool {
+        CreateTask = "create_task",
+        UpdateTaskStatus = "update_task_status",
+        UpdateTaskDetails = "update_task_details",
+        BreakDownTask = "break_down_task",
+        AddComment = "add_comment",
+        UpdateChecklist = "update_checklist",
+        StartTask = "start_task",
+        FinishTask = "finish_task",
+        Undo = "undo",
+        ManageBoard = "manage_board",
+        EditComment = "edit_comment",
+        EditChecklistItem = "edit_checklist_item",
+        LinkTasks = "link_tasks",
+        TransferTask = "transfer_task",
+    }
+}
+
 impl Verb {
     /// The seven verbs of a card's life, which only add to it. The rest can overwrite or hide someone's work.
-    pub fn is_routine(self) -> bool {
-        self <= Self::Comment
+    pub(crate) fn is_routine(self) -> bool {
+        matches!(
+            self,
+            Self::Create | Self::Move | Self::Check | Self::Close | Self::SetDue | Self::Assign | Self::Comment
+        )
     }
 }
 

@@ -72,7 +72,7 @@ impl Service {
     fn dump(&self, tx: &Tx<'_>, id: BoardId, now: Time) -> Result<Dump> {
         let head = tx.head(id)?;
         let (board, mut gaps) = (self.layout(tx, &head)?.as_ref().clone(), head.sync.gaps);
-        head.sync.comment_gaps.within(Span::ALL).into_iter().for_each(|gap| gaps.open(gap));
+        gaps.extend(head.sync.comment_gaps.within(Span::ALL));
         if !board.is_built_in() {
             // A copy makes its own history from here on.
             gaps.fill(Span { from: now, to: Time::MAX });

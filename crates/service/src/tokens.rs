@@ -121,5 +121,5 @@ fn new_secret() -> SecretString {
 
 /// A secret is too random to be guessed from its hash, so a slow or salted one would add nothing.
 fn hash(secret: &SecretString) -> String {
-    Sha256::digest(secret.expose_secret()).iter().map(|byte| format!("{byte:02x}")).collect()
+    data_encoding::HEXLOWER.encode(&Sha256::digest(secret.expose_secret()))
 }

@@ -1,7 +1,9 @@
 //! The ledger: what each change meant to do and what came of it. Retries, rate limits and undo all read it.
 
+use std::ops::RangeInclusive;
+
 use kanbridge_model::guard::Spent;
-use kanbridge_model::{BoardId, CardId, ChangeId, Outcome, Result, Step, StepId, Time, TrackerKind};
+use kanbridge_model::{BoardId, CardId, ChangeId, Outcome, Result, Step, StepId, Time, TrackerKind, WriteTool};
 
 use crate::Tx;
 use crate::engine::{Row, damaged, from_json, json, params};
@@ -11,7 +13,7 @@ pub struct Change {
     pub id: ChangeId,
     pub board: BoardId,
     pub at: Time,
-    pub tool: String,
+    pub tool: WriteTool,
     pub actor: String,
     pub person: bool,
     pub session: String,
@@ -56,7 +58,7 @@ fn change(mut row: Row<'_>) -> Result<Change> {
         id: row.take()?,
         board: row.take()?,
         at: row.take()?,
-        tool: row.take()?,
+        tool: row.word(WriteTool::from_word)?,
         actor: row.take()?,
         person: row.take()?,
         session: row.take()?,
@@ -73,7 +75,7 @@ impl Tx<'_> {
         self.execute(
             "INSERT INTO changes (id, board_id, at, tool, actor, person, session, owner, token, fingerprint, card_id)
                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) ON CONFLICT (id) DO UPDATE SET card_id = ?11",
-            params![id, board, at, tool, actor, person, session, owner, token, fingerprint, card],
+            params![id, board, at, tool.word(), actor, person, session, owner, token, fingerprint, card],
         )
     }
 
@@ -111,6 +113,14 @@ impl Tx<'_> {
         })
     }
 
+    /// Oldest first, those that have a step on a card in this range.
+    pub fn later_changes_to(&self, cards: RangeInclusive<CardId>, after: ChangeId) -> Result<Vec<Change>> {
+        let sql = select_changes!(
+            "WHERE id IN (SELECT change_id FROM steps WHERE change_id > ?1 AND card_id BETWEEN ?2 AND ?3) ORDER BY id"
+        );
+        self.all(sql, params![after, cards.start(), cards.end()], change)
+    }
+
     pub fn recorded_change(&self, id: ChangeId) -> Result<Option<Change>> {
         self.one(select_changes!("WHERE id = ?1"), params![id], change)
     }
@@ -128,12 +138,12 @@ impl Tx<'_> {
     /// The owner's newest change that took effect, is not itself an undo, and has a step that no undo has tried.
     pub fn last_undoable(&self, owner: &str, board: Option<BoardId>) -> Result<Option<Change>> {
         let sql = select_changes!(
-            "WHERE owner = ?1 AND tool <> 'undo' AND board_id IN (SELECT id FROM boards WHERE id = ?2 OR ?2 = 0) AND EXISTS (
+            "WHERE owner = ?1 AND tool <> ?3 AND board_id IN (SELECT id FROM boards WHERE id = ?2 OR ?2 = 0) AND EXISTS (
                 SELECT 1 FROM steps WHERE change_id = id AND undo = 0
                     AND outcome IN ('applied', 'unverified', 'unknown', 'partial')
             ) ORDER BY id DESC LIMIT 1"
         );
-        self.one(sql, params![owner, board.unwrap_or_default()], change)
+        self.one(sql, params![owner, board.unwrap_or_default(), WriteTool::Undo.word()], change)
     }
 
     /// Newest first, from those before `before`.
@@ -147,9 +157,12 @@ impl Tx<'_> {
 
     /// The cards of the newest creates, on any board.
     pub fn recent_creates(&self, limit: usize) -> Result<Vec<CardId>> {
-        let sql = "SELECT card_id FROM changes WHERE id > ?2 AND tool = 'create_task' AND card_id IS NOT NULL ORDER BY id DESC LIMIT ?1";
+        let sql =
+            "SELECT card_id FROM changes WHERE id > ?2 AND tool = ?3 AND card_id IS NOT NULL ORDER BY id DESC LIMIT ?1";
         // A store with few creates must not be read to its beginning.
-        self.all(sql, params![limit, self.latest_change()?.0 - 10_000], |mut row| row.take())
+        self.all(sql, params![limit, self.latest_change()?.0 - 10_000, WriteTool::CreateTask.word()], |mut row| {
+            row.take()
+        })
     }
 
     /// Counts a write against the rate limit, before it is sent.

@@ -35,7 +35,7 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::new("add_comment", Adds, "Comment on a card.", Service::add_comment),
         Tool::new(
             "update_checklist",
-            Sets,
+            Overwrites,
             "Add, tick, untick or remove checklist items, by text or id.",
             Service::update_checklist,
         ),

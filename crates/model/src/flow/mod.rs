@@ -45,7 +45,7 @@ impl Timeline {
             std::mem::swap(&mut self.lives, &mut other.lives);
         }
         self.lives.append(&mut other.lives);
-        other.gaps.within(Span::ALL).into_iter().for_each(|gap| self.gaps.open(gap));
+        self.gaps.extend(other.gaps.within(Span::ALL));
         self.begins = self.begins.into_iter().chain(other.begins).min();
         self.placeholders += other.placeholders;
     }

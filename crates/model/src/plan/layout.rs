@@ -36,6 +36,7 @@ impl Plan<'_> {
         let change =
             ListChange { name: Some(name.to_owned()), place: change.place.or(Some(Place::Bottom)), ..change.clone() };
         let (id, list) = (blank.id, self.changed_list(&blank, &change)?);
+        self.check_name_free(None, &list)?;
         let board = self.board.to_mut();
         board.lists.push(list);
         board.sort_lists();
@@ -58,6 +59,7 @@ impl Plan<'_> {
         if before.is_open() && !after.is_open() && self.board.open_lists().count() == 1 {
             return Err(violation(format!("{:?} is the board's last list; add another first", before.name)));
         }
+        self.check_name_free(Some(&before), &after)?;
         let recategorised = self.board.is_built_in() && before.category != after.category;
         let ids = if recategorised { self.context.cards.in_list(before.id)? } else { Vec::new() };
         let mut cards = Vec::new();
@@ -94,15 +96,21 @@ impl Plan<'_> {
         Ok(())
     }
 
+    /// A list may not open under, or take, the name of another open one. Twins that a tracker made stay editable.
+    pub(super) fn check_name_free(&self, before: Option<&List>, after: &List) -> Result<()> {
+        let is_twin = |list: &List| list.is_open() && same_name(&list.name, &after.name);
+        if after.is_open() && !before.is_some_and(is_twin) && self.board.lists.iter().any(is_twin) {
+            let message = format!("{} already has a list called {:?}", self.board.name, after.name);
+            return Err(Error::new(Code::Conflict, message));
+        }
+        Ok(())
+    }
+
     fn changed_list(&self, before: &List, change: &ListChange) -> Result<List> {
         let mut list = before.clone();
         let others: Vec<&List> = self.board.open_lists().filter(|other| other.id != before.id).collect();
         if let Some(name) = &change.name {
             list.name = limits::line("name", name, limits::NAME_CHARS)?;
-            if others.iter().any(|other| same_name(&other.name, name)) {
-                let message = format!("{} already has a list called {:?}", self.board.name, list.name);
-                return Err(Error::new(Code::Conflict, message));
-            }
         }
         if let Some(place) = change.place {
             let at = if let Place::Index(at) = place { at.min(others.len()) } else { others.len() };

@@ -12,14 +12,14 @@ mod rules;
 mod undo;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use amend::ItemChange;
 pub use details::{Details, NewCard, SetChange};
 pub use layout::ListChange;
 pub use lifecycle::Finish;
 pub use movement::Place;
-pub use undo::Done;
+pub use undo::{Done, Sequel};
 
 use crate::policy::Policy;
 use crate::{
@@ -71,6 +71,8 @@ pub struct Plan<'a> {
     board: Cow<'a, Board>,
     context: Context<'a>,
     touched: BTreeMap<CardId, Card>,
+    /// The cards that this plan has at some step put under each parent.
+    adopted: BTreeMap<CardId, BTreeSet<CardId>>,
     /// The position of the last card that this plan put at the end of each list.
     ends: BTreeMap<ListId, f64>,
     unchecked: rules::Unchecked,
@@ -91,6 +93,7 @@ impl<'a> Plan<'a> {
             board: Cow::Borrowed(board),
             context,
             touched: BTreeMap::new(),
+            adopted: BTreeMap::new(),
             ends: BTreeMap::new(),
             unchecked: rules::Unchecked::default(),
             steps: Vec::new(),
@@ -132,6 +135,9 @@ impl<'a> Plan<'a> {
     fn edit(&mut self, verb: Verb, after: Card) -> Result<&mut Step> {
         let before = self.card(after.id)?;
         self.unchecked.note(&self.board, &before, &after);
+        if let Some(parent) = after.parent.filter(|_| after.parent != before.parent) {
+            self.adopted.entry(parent).or_default().insert(after.id);
+        }
         let edits: Vec<Edit> = before.edits_to(&after);
         let op = Op::Edit { card: after.id, edits };
         self.touched.insert(after.id, after);
@@ -154,7 +160,7 @@ impl<'a> Plan<'a> {
 
     fn children(&self, parent: CardId) -> Result<Vec<Card>> {
         let mut ids = self.context.cards.children(parent)?;
-        ids.extend(self.touched.values().filter(|card| card.parent == Some(parent)).map(|card| card.id));
+        ids.extend(self.adopted.get(&parent).into_iter().flatten());
         ids.sort_unstable();
         ids.dedup();
         let cards = ids.into_iter().map(|id| self.card(id)).collect::<Result<Vec<_>>>()?;

@@ -1,9 +1,10 @@
 //! Moving a card to a list and a place in it, and what follows from that.
 
 use super::rules::violation;
-use super::{Plan, SetChange, Slot};
+use super::{Actor, Plan, SetChange, Slot};
+use crate::policy::Policy;
 use crate::{
-    Card, CardId, Category, Code, Edit, Error, Field, List, ListId, Op, Result, Standing, Step, TagKind, Verb, quoted,
+    Card, CardId, Category, Code, Edit, Error, Field, ListId, Op, Result, Standing, Step, TagKind, Time, Verb, quoted,
 };
 
 /// A place past the end of a list is its end.
@@ -26,6 +27,25 @@ impl Place {
             number => number.parse::<u32>().map(|place| Self::Index(place.saturating_sub(1) as usize)).map_err(|_| {
                 Error::invalid(format!("position is top, bottom or a place counted from 1, not {}", quoted(text)))
             }),
+        }
+    }
+}
+
+impl Actor {
+    /// Refuses a card that another agent holds.
+    pub fn check_claim(&self, card: &Card, now: Time) -> Result<()> {
+        match card.live_claim(now) {
+            Some(claim) if !self.person && self.owner.as_ref() != Some(&claim.owner) => {
+                let advice = if claim.name == self.name {
+                    "that was another session, and only a claim made with agent outlives its own"
+                } else {
+                    "take another card"
+                };
+                let message =
+                    format!("{} is claimed by {} until {}; {advice}", card.mention(), claim.name, claim.until);
+                Err(Error::new(Code::Claimed, message).with("claimedBy", &claim.name).with("until", claim.until))
+            }
+            _ => Ok(()),
         }
     }
 }
@@ -66,44 +86,22 @@ impl Plan<'_> {
     }
 
     pub(super) fn check_claim(&self, card: &Card) -> Result<()> {
-        let actor = self.context.actor;
-        match card.live_claim(self.context.now.at) {
-            Some(claim) if !actor.person && actor.owner.as_ref() != Some(&claim.owner) => {
-                let advice = if claim.name == actor.name {
-                    "that was another session, and only a claim made with agent outlives its own"
-                } else {
-                    "take another card"
-                };
-                let message =
-                    format!("{} is claimed by {} until {}; {advice}", card.mention(), claim.name, claim.until);
-                Err(Error::new(Code::Claimed, message).with("claimedBy", &claim.name).with("until", claim.until))
-            }
-            _ => Ok(()),
-        }
+        self.context.actor.check_claim(card, self.context.now.at)
     }
 
     /// `None` for an alias that nothing defines on this board.
     pub(super) fn destination(&self, status: &str) -> Result<Option<ListId>> {
-        let named =
-            self.context.policy.aliased_list(&self.board, status).map_or_else(|| self.board.find_list(status), Ok);
         let alias = status.trim().to_lowercase();
-        match named {
+        match self.context.policy.find_list(&self.board, status) {
             Ok(list) if list.is_open() => Ok(Some(list.id)),
-            _ if ["wip", "done", "open"].contains(&alias.as_str()) => Ok(self.aliased(&alias)),
+            _ if Policy::is_standard_alias(&alias) => Ok(self.aliased(&alias)),
             Ok(list) => Err(violation(format!("the list {:?} is archived; restore it or choose another", list.name))),
             Err(error) => Err(error),
         }
     }
 
     pub(super) fn aliased(&self, alias: &str) -> Option<ListId> {
-        let by_category = || match alias {
-            "wip" => self.board.first_list(Category::Started),
-            "done" => self.board.first_list(Category::Done),
-            "open" => self.board.first_list(Category::Unstarted).or(self.board.first_list(Category::Backlog)),
-            _ => self.board.find_list(alias).ok(),
-        };
-        let list = self.context.policy.aliased_list(&self.board, alias).or_else(by_category);
-        list.filter(|list| List::is_open(list)).map(|list| list.id)
+        self.context.policy.list_meant(&self.board, alias).filter(|list| list.is_open()).map(|list| list.id)
     }
 
     pub(super) fn skip_move(&mut self, id: CardId, alias: &str) {
@@ -124,7 +122,8 @@ impl Plan<'_> {
         also: impl FnOnce(&mut Card),
     ) -> Result<()> {
         let (id, moves) = (card.id, card.list != list);
-        if moves || place.is_none() {
+        // Naming the list that a card is in ends a withholding, and leaves an offer standing.
+        if moves || (place.is_none() && card.standing == Standing::Withheld) {
             card.standing = Standing::Usual;
         }
         if moves && (self.board.category(list) != Category::Started || self.is_held_by_another(&card)) {

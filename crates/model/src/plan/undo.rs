@@ -1,7 +1,8 @@
 //! Reversing recorded steps. Whatever someone changed since is left alone, and said so.
 
 use super::Plan;
-use crate::{Card, CardId, Category, Edit, Field, List, Op, Presence, Result, Step, StepId, Time, Verb};
+use crate::footer::{self, Footer};
+use crate::{Card, CardId, Category, Edit, Field, List, Op, Presence, Result, Step, StepId, Time, Verb, search};
 
 /// A step from the ledger that took effect.
 #[derive(Debug, Clone)]
@@ -15,15 +16,30 @@ pub struct Done {
     pub at: Time,
     /// The id of the checklist item that it added.
     pub made: Option<String>,
+    /// For a create, what has been done to its card since.
+    pub sequel: Sequel,
+}
+
+/// What the ledger has in force on a card, beyond the changes that are being undone.
+#[derive(Debug, Default, Clone)]
+pub struct Sequel {
+    /// The name of someone else who changed it.
+    pub other: Option<String>,
+    /// The values that its maker gave it.
+    pub own: Vec<Field>,
 }
 
 impl Plan<'_> {
     /// Reverses one change, given oldest step first. If that would break a rule, all of it is left alone.
     pub fn undo(&mut self, change: &[Done]) -> Result<()> {
         let (start, lists) = (self.steps.len(), self.board.lists.clone());
+        let edited_lists: Vec<&List> = change
+            .iter()
+            .filter_map(|done| if let Op::EditList { after, .. } = &done.step.op { Some(after) } else { None })
+            .collect();
         for done in change.iter().rev() {
             let first = self.steps.len();
-            self.reverse(done, change)?;
+            self.reverse(done, &edited_lists)?;
             if self.steps.len() == first {
                 self.skip(done.step.verb, done.card, "left alone: nothing of this step can be found".into());
             }
@@ -47,7 +63,7 @@ impl Plan<'_> {
         Ok(())
     }
 
-    fn reverse(&mut self, done: &Done, change: &[Done]) -> Result<()> {
+    fn reverse(&mut self, done: &Done, edited_lists: &[&List]) -> Result<()> {
         let (verb, id) = (done.step.verb, done.card);
         let card = id.map(|id| self.card(id)).transpose()?;
         if let Some(card) = &card {
@@ -65,6 +81,9 @@ impl Plan<'_> {
         }
         let cannot = |what: &str| format!("cannot be undone: {what} is never deleted");
         match (&done.step.op, card) {
+            (Op::Create(made), Some(card)) if let Some(why) = self.built_upon(made, &card, &done.sequel)? => {
+                self.skip(verb, id, format!("left alone: {why}"));
+            }
             (Op::Create(_), Some(mut card)) if !self.can().archives => {
                 self.tick_on_closing(&mut card);
                 (card.completed, card.claim) = (true, None);
@@ -74,7 +93,7 @@ impl Plan<'_> {
             (Op::Create(_), Some(card)) => self.set(verb, card.id, [Field::Archived(true), Field::Claim(None)])?,
             // The card closed or opened with its list, so it goes back only if the list does.
             (Op::Edit { .. }, Some(card))
-                if verb == Verb::EditBoard && !self.still_has_category_from(change, &card) =>
+                if verb == Verb::EditBoard && !self.still_has_category_from(edited_lists, &card) =>
             {
                 self.edit(verb, card)?;
             }
@@ -98,6 +117,28 @@ impl Plan<'_> {
             (Op::Create(_) | Op::Edit { .. } | Op::Amend { .. } | Op::Skip { .. }, _) => {}
         }
         Ok(())
+    }
+
+    /// Why putting away a card that was `made` by mistake would hide more than the mistake.
+    fn built_upon(&self, made: &Card, card: &Card, sequel: &Sequel) -> Result<Option<String>> {
+        if card.archived {
+            return Ok(None);
+        }
+        let (mention, on_tracker) = (card.mention(), !self.board.is_built_in());
+        if let Some(other) = &sequel.other {
+            return Ok(Some(format!("{other} has changed {mention} since")));
+        }
+        if self.children(card.id)?.iter().any(|child| self.board.is_open(child)) {
+            return Ok(Some(format!("{mention} has open subtasks")));
+        }
+        // What was done on the tracker itself is in no ledger, so only the card can show it.
+        let is_theirs = |field: &Field| {
+            let now = gist(&card.get(field));
+            [&made.get(field)].into_iter().chain(&sequel.own).all(|value| gist(value) != now)
+        };
+        let telling = [Field::Title(String::new()), Field::Description(String::new()), Field::List(card.list)];
+        let changed = telling.iter().find(|field| on_tracker && is_theirs(field));
+        Ok(changed.map(|field| format!("{} of {mention} changed since", field.name())))
     }
 
     fn reverse_edits(&mut self, verb: Verb, mut card: Card, edits: &[Edit]) -> Result<()> {
@@ -148,9 +189,8 @@ impl Plan<'_> {
         Ok(())
     }
 
-    fn still_has_category_from(&self, change: &[Done], card: &Card) -> bool {
-        let gave_it = |after: &List| after.id == card.list && self.board.category(card.list) == after.category;
-        change.iter().any(|done| matches!(&done.step.op, Op::EditList { after, .. } if gave_it(after)))
+    fn still_has_category_from(&self, edited_lists: &[&List], card: &Card) -> bool {
+        edited_lists.iter().any(|after| after.id == card.list && self.board.category(card.list) == after.category)
     }
 
     fn reverse_list(&mut self, before: &List, after: &List, at: Time) -> Result<()> {
@@ -173,9 +213,25 @@ impl Plan<'_> {
         if list.archived && !now.archived && (holds_cards || self.board.open_lists().count() == 1) {
             (list.archived, changed_since) = (false, true);
         }
+        if let Err(taken) = self.check_name_free(Some(&now), &list) {
+            self.skip(Verb::EditBoard, None, format!("left alone: {taken}"));
+            return Ok(());
+        }
         if changed_since {
             self.skip(Verb::EditBoard, None, format!("left alone: the list {:?} changed since", now.name));
         }
         if list != now || !changed_since { self.replace_list(now, list, Some(at)) } else { Ok(()) }
+    }
+}
+
+/// A value without what a tracker tidies in text, or kanbridge adds to it.
+fn gist(value: &Field) -> Field {
+    match value {
+        Field::Title(title) => Field::Title(search::fold(title)),
+        Field::Description(text) => {
+            let unmarked = footer::marker(text).and(text.split_once(']')).map_or(&**text, |(_, rest)| rest);
+            Field::Description(search::fold(&Footer::default().write(unmarked, None)))
+        }
+        other => other.clone(),
     }
 }

@@ -1,7 +1,7 @@
 //! The ledger's latest changes to a board, in words.
 
 use kanbridge_model::{
-    Amendment, Board, CardId, ChangeId, Edit, Field, List, Op, Result, Standing, TagKind, Time, clip,
+    Amendment, Board, CardId, ChangeId, Edit, Field, List, Op, Result, Standing, TagKind, Time, WriteTool, clip,
 };
 use kanbridge_store::{Change, Entry, Tx, Undo};
 
@@ -78,7 +78,7 @@ fn recorded(tx: &Tx<'_>, scene: &Scene, change: Change) -> Result<Option<Recorde
         actor: change.actor,
         is_agent: !change.person,
         session: change.session,
-        is_undo: change.tool == "undo",
+        is_undo: change.tool == WriteTool::Undo,
         is_undone: !entries.is_empty() && entries.iter().all(|entry| entry.undo == Undo::Reversed),
         can_undo: entries.iter().any(reversible),
         deeds: by_card.iter().take(MOST_DEEDS).map(deed).collect::<Result<_>>()?,

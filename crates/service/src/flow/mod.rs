@@ -16,7 +16,7 @@ pub use forecast::*;
 pub use insights::*;
 use kanbridge_model::facts::CardFilter;
 use kanbridge_model::flow::{self, LeftOut, Life, Marks, Timeline};
-use kanbridge_model::{Category, Gaps, List, ListId, Now, Result, Span, TagKind, Time};
+use kanbridge_model::{Category, Gaps, List, ListId, Now, Result, Span, Time};
 pub(crate) use marks::MarkCache;
 pub use metrics::*;
 use schemars::JsonSchema;
@@ -102,8 +102,8 @@ impl Service {
             let mut timeline = Timeline::default();
             asking.each(|source| {
                 let member = asking.member(source, scope.member_id.as_deref())?;
-                let label = asking.tag(source, &[TagKind::Label], scope.label.as_deref())?;
-                let group = asking.tag(source, TagKind::GROUPS, scope.group.as_deref())?;
+                let label = asking.label(source, scope.label.as_deref())?;
+                let group = asking.group(source, scope.group.as_deref())?;
                 let filter = CardFilter {
                     tags: [member, label, group].into_iter().flatten().collect(),
                     ..CardFilter::default()
@@ -111,10 +111,7 @@ impl Service {
                 let mut gaps = Gaps::default();
                 // A mirror that was not read just now is shown as it is, with no doubt cast on the time since.
                 let end = if need.mirror_will_do { source.head.sync.gaps.read_until() } else { Time::MAX };
-                asking
-                    .gaps(source, Span::ALL.until(end.finite().unwrap_or(Time::MAX)))
-                    .into_iter()
-                    .for_each(|gap| gaps.open(gap));
+                gaps.extend(asking.gaps(source, Span::ALL.until(end.finite().unwrap_or(Time::MAX))));
                 let (board, sync) = (&*source.board, &source.head.sync);
                 let read_at = sync.cards_as_of.or(sync.as_of).unwrap_or(now.at);
                 let (states, marks) = (asking.cards(source)?, asking.marks(source)?);

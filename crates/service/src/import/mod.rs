@@ -16,7 +16,7 @@ use serde::Serialize;
 pub use crate::ingest::Kept;
 use crate::read::Range;
 use crate::resolve::{built_in_named, given};
-use crate::write::board_name;
+
 use crate::{Caller, Role, Service, Watcher};
 
 #[derive(Debug, Default, Serialize)]
@@ -111,17 +111,25 @@ impl Service {
             match contents {
                 Contents::Foreign(snapshot) => {
                     let source = &snapshot.layout.board;
-                    let board = destination(tx, name, &source.name, Some(&source.key))?;
+                    let board = destination(self, tx, name, &source.name, Some(&source.key))?;
                     foreign::store(tx, caller, board, snapshot)
                 }
-                Contents::Own(dump) => own::store(tx, caller, destination(tx, name, &dump.board.name, None)?, dump),
+                Contents::Own(dump) => {
+                    own::store(tx, caller, destination(self, tx, name, &dump.board.name, None)?, dump)
+                }
             }
         })
     }
 }
 
 /// The earlier import of the source with this `key`, or an empty board of that name, or a new one.
-fn destination(tx: &Tx<'_>, chosen: Option<&str>, own_name: &str, key: Option<&str>) -> Result<Board> {
+fn destination(
+    service: &Service,
+    tx: &Tx<'_>,
+    chosen: Option<&str>,
+    own_name: &str,
+    key: Option<&str>,
+) -> Result<Board> {
     let is_earlier = |board: &Board| key.is_some() && board.key.as_deref() == key;
     let earlier: Vec<_> = tx.heads("")?.into_iter().map(|head| head.board).filter(is_earlier).collect();
     let own_name = clip(own_name.trim(), limits::NAME_CHARS - 1);
@@ -129,7 +137,9 @@ fn destination(tx: &Tx<'_>, chosen: Option<&str>, own_name: &str, key: Option<&s
         (None, [earlier]) => &earlier.name,
         _ => chosen.unwrap_or(&own_name),
     };
-    let name = board_name(name).map_err(|error| error.about("choose a name with --board"))?;
+    let name = limits::line("the board's name", name, limits::NAME_CHARS)
+        .and_then(|name| service.check_built_in_name(&name).map(|()| name))
+        .map_err(|error| error.about("choose a name with --board"))?;
     let board = match built_in_named(tx, &name)? {
         Some(id) => tx.board(id)?,
         None => tx.board(tx.add_board(TrackerKind::Local, "", &name, &SyncState::default())?)?,

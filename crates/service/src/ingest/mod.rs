@@ -15,6 +15,7 @@ use kanbridge_model::{
 };
 use kanbridge_store::Tx;
 
+use crate::Service;
 use crate::flow::Look;
 
 /// Turns a source's keys into the store's ids, making a stand-in for whatever history names and the board lacks.
@@ -42,9 +43,11 @@ impl<'a> Ingest<'a> {
         Ok(Self { tx, board, lists, tags, cards: HashMap::new(), knows_all_cards, look: None })
     }
 
-    /// For cards that a tracker reported at `at`.
-    pub(crate) fn looking(tx: &'a Tx<'a>, board: BoardId, at: Time) -> Result<Self> {
-        Ok(Self { look: Some(Look::new(tx, board, at)?), ..Self::new(tx, board)? })
+    /// For cards that a tracker reported at `at`. Not for a layout, which would store the settings' categories.
+    pub(crate) fn looking(service: &Service, tx: &'a Tx<'a>, board: BoardId, at: Time) -> Result<Self> {
+        let mut ingest = Self { look: Some(Look::new(tx, board, at)?), ..Self::new(tx, board)? };
+        service.settings.policy(ingest.board.tracker).categorise(&mut ingest.board);
+        Ok(ingest)
     }
 
     fn list_id(&mut self, key: &str, name: Option<&str>) -> Result<ListId> {

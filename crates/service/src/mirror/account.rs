@@ -2,7 +2,7 @@
 
 use kanbridge_model::record::BoardRecord;
 use kanbridge_model::{Code, Result, Time};
-use kanbridge_store::{Account, Directory};
+use kanbridge_store::{Account, Directory, Tx};
 use kanbridge_trackers::{Call, Tracker, both};
 
 use super::{Stale, refusal_first};
@@ -15,7 +15,7 @@ impl Service {
     /// Asks the tracker once for each credential.
     pub(crate) fn account(&self, call: Call<'_>, tracker: &dyn Tracker) -> Result<Account> {
         let identity = tracker.identity()?;
-        if let Some(account) = self.store.read(|tx| tx.account(&identity.fingerprint))? {
+        if let Some(account) = self.store.read(|tx| known_account(tx, tracker))? {
             return Ok(account);
         }
         let me = tracker.me(call)?;
@@ -41,10 +41,10 @@ impl Service {
         tracker: &dyn Tracker,
         suffices: impl Fn(&[BoardRecord]) -> bool,
     ) -> Result<(Vec<BoardRecord>, Option<Stale>)> {
-        let (fingerprint, now) = (tracker.identity()?.fingerprint, self.now().at);
+        let now = self.now().at;
         let kept = self
             .store
-            .read(|tx| tx.account(&fingerprint)?.map_or(Ok(None), |account| tx.directory(&account.source)))?;
+            .read(|tx| known_account(tx, tracker)?.map_or(Ok(None), |account| tx.directory(&account.source)))?;
         if let Some(kept) =
             kept.as_ref().filter(|kept| now.since(kept.listed_at) < LISTING_LASTS && suffices(&kept.boards))
         {
@@ -63,4 +63,9 @@ impl Service {
             (Err(error), _) => Err(error),
         }
     }
+}
+
+/// The account that the tracker has confirmed this credential to be, if it has.
+pub(crate) fn known_account(tx: &Tx<'_>, tracker: &dyn Tracker) -> Result<Option<Account>> {
+    tx.account(&tracker.identity()?.fingerprint)
 }

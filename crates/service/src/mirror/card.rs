@@ -5,7 +5,7 @@ use kanbridge_model::{BoardId, CardId, Code, Presence, Result, Time};
 use kanbridge_store::{KnownCard, Tx};
 use kanbridge_trackers::{Call, CardReport, Tracker, both};
 
-use super::{mirror_for, refusal_first, store_layout};
+use super::{known_account, mirror_for, refusal_first, store_layout};
 use crate::Service;
 use crate::ingest::Ingest;
 use crate::resolve::{CardRef, Remote};
@@ -21,10 +21,8 @@ pub(crate) struct LiveCard {
 impl Service {
     /// Where this account's mirrors last saw the card.
     pub(crate) fn mirrored_card(&self, Remote { tracker, key }: &Remote) -> Result<Option<KnownCard>> {
-        let fingerprint = tracker.identity()?.fingerprint;
         self.store.read(|tx| {
-            Ok(tx
-                .account(&fingerprint)?
+            Ok(known_account(tx, &**tracker)?
                 .map(|account| mirrored(tx, &account.source, key))
                 .transpose()?
                 .and_then(|cards| cards.first().copied()))
@@ -65,7 +63,7 @@ impl Service {
         };
         let (report, account, layout, is_whole) = match (self.noting_refusal(tracker, fetch()), known) {
             (Err(error), Some(card)) if error.code == Code::RefNotResolved => {
-                return self.store.write(|tx| mark_absent(tx, card, started)).and(Err(error));
+                return self.store.write(|tx| self.mark_absent(tx, card, started)).and(Err(error));
             }
             (fetched, _) => fetched?,
         };
@@ -78,10 +76,21 @@ impl Service {
             };
             let elsewhere =
                 mirrored(tx, &account.source, &report.card.key)?.into_iter().filter(|card| card.board != board);
-            elsewhere.into_iter().try_for_each(|card| mark_absent(tx, card, started))?;
-            let id = store_card(tx, board, &report, started)?;
+            elsewhere.into_iter().try_for_each(|card| self.mark_absent(tx, card, started))?;
+            let id = self.store_card(tx, board, &report, started)?;
             Ok(LiveCard { board, id, comments: report.comments })
         })
+    }
+
+    pub(crate) fn store_card(&self, tx: &Tx<'_>, board: BoardId, report: &CardReport, at: Time) -> Result<CardId> {
+        let mut ingest = Ingest::looking(self, tx, board, at)?;
+        let id = ingest.one_card(report.card.clone())?;
+        report.relatives.as_ref().map_or(Ok(()), |relatives| ingest.relatives(id, relatives))?;
+        ingest.comments(id, &report.comments).map(|()| id)
+    }
+
+    fn mark_absent(&self, tx: &Tx<'_>, card: KnownCard, at: Time) -> Result<()> {
+        Ingest::looking(self, tx, card.board, at)?.mark(tx.brief_card(card.id)?.state, None, Presence::Absent)
     }
 
     pub(crate) fn reread_card(&self, id: CardId) -> Result<LiveCard> {
@@ -98,21 +107,10 @@ impl Service {
     }
 }
 
-pub(crate) fn store_card(tx: &Tx<'_>, board: BoardId, report: &CardReport, at: Time) -> Result<CardId> {
-    let mut ingest = Ingest::looking(tx, board, at)?;
-    let id = ingest.one_card(report.card.clone())?;
-    report.relatives.as_ref().map_or(Ok(()), |relatives| ingest.relatives(id, relatives))?;
-    ingest.comments(id, &report.comments).map(|()| id)
-}
-
 fn mirrored(tx: &Tx<'_>, source: &str, key: &str) -> Result<Vec<KnownCard>> {
     let mut cards = Vec::new();
     for card in tx.cards_keyed(key)?.into_iter().filter(|card| card.presence == Presence::Here) {
         cards.extend((tx.head(card.board)?.source == source).then_some(card));
     }
     Ok(cards)
-}
-
-fn mark_absent(tx: &Tx<'_>, card: KnownCard, at: Time) -> Result<()> {
-    Ingest::looking(tx, card.board, at)?.mark(tx.brief_card(card.id)?.state, None, Presence::Absent)
 }

@@ -10,7 +10,7 @@ mod poll;
 mod sync;
 mod webhooks;
 
-pub(crate) use card::store_card;
+pub(crate) use account::known_account;
 use kanbridge_model::record::{CardRecord, Layout};
 use kanbridge_model::{BoardId, CardState, Code, Error, Gaps, Presence, Result, Span, Time};
 use kanbridge_store::{BoardHead, SyncState, Tx};
@@ -139,8 +139,7 @@ impl Service {
 
     /// The mirror of a board, if this credential is known to be the account that fetched it.
     pub(crate) fn mirror_of(&self, tracker: &dyn Tracker, key: &str) -> Result<Option<BoardHead>> {
-        let fingerprint = tracker.identity()?.fingerprint;
-        self.store.read(|tx| tx.account(&fingerprint)?.map_or(Ok(None), |account| tx.mirror(&account.source, key)))
+        self.store.read(|tx| known_account(tx, tracker)?.map_or(Ok(None), |account| tx.mirror(&account.source, key)))
     }
 
     fn open_mirror(&self, call: Call<'_>, Remote { tracker, key }: &Remote) -> Result<BoardHead> {
@@ -215,7 +214,7 @@ impl Job<'_> {
             }
             None => card.presence != Presence::Absent,
         };
-        Ingest::looking(tx, self.board, self.started)?.all_cards(cards, is_newer, || Ok(()))?;
+        Ingest::looking(self.service, tx, self.board, self.started)?.all_cards(cards, is_newer, || Ok(()))?;
         settle_cards(self.service, tx, self.board, Some((self.started, depth)))
     }
 }

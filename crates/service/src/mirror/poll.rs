@@ -27,8 +27,9 @@ impl Service {
         for tracker in self.configured_trackers().filter(|tracker| tracker.events_kept().is_some()) {
             let (service, tracker, mut due) = (Arc::downgrade(self), Arc::clone(tracker), HashMap::new());
             std::thread::spawn(move || {
-                let mut term = None;
-                while let Some(round) = service.upgrade().map(|service| service.poll_due(&tracker, &mut due, &mut term))
+                let (mut term, mut opened) = (None, false);
+                while let Some(round) =
+                    service.upgrade().map(|service| service.poll_due(&tracker, &mut due, &mut term, &mut opened))
                 {
                     if let Err(error) = &round {
                         tracing::warn!(tracker = %tracker.kind(), code = %error.code, "cannot follow history");
@@ -45,17 +46,19 @@ impl Service {
         tracker: &Arc<dyn Tracker>,
         due: &mut HashMap<BoardId, Instant>,
         term: &mut Option<(Lock, Instant)>,
+        opened: &mut bool,
     ) -> Result<Duration> {
         let source = self.account(Call::STEADY, &**tracker)?.source;
-        if due.insert(BoardId::default(), Instant::now() + QUIET).is_none() {
-            self.open_board_in_effect(&**tracker).inspect_err(|_| due.clear())?;
+        if !*opened {
+            self.open_board_in_effect(&**tracker)?;
+            *opened = true;
         }
         term.take_if(|(_, since)| since.elapsed() > TERM);
         if term.is_none() {
             *term = Some((self.store.lock(&format!("poll-{}", tracker.identity()?.fingerprint))?, Instant::now()));
         }
         let heads = self.store.read(|tx| tx.heads(&source))?;
-        due.retain(|board, _| *board == BoardId::default() || heads.iter().any(|head| head.board.id == *board));
+        due.retain(|board, _| heads.iter().any(|head| head.board.id == *board));
         for head in heads.iter().filter(|head| !head.board.closed) {
             if due.get(&head.board.id).is_none_or(|due| *due <= Instant::now()) {
                 let rest = match self.noting_refusal(&**tracker, self.poll(&**tracker, head)) {
@@ -68,7 +71,7 @@ impl Service {
                 due.insert(head.board.id, Instant::now() + rest);
             }
         }
-        Ok(due.values().min().map_or(QUIET, |next| next.saturating_duration_since(Instant::now())).max(TICK))
+        Ok(due.values().min().map_or(QUIET, |next| next.saturating_duration_since(Instant::now())).clamp(TICK, QUIET))
     }
 
     fn open_board_in_effect(&self, tracker: &dyn Tracker) -> Result<()> {

@@ -95,12 +95,7 @@ impl Asking<'_> {
     ) -> Result<usize> {
         let (board, cards) = (&*source.board, self.cards(source)?);
         let mut filter = self.card_filter(source, &args.filter)?;
-        filter.tags.extend(
-            given(args.group.as_deref())
-                .map(|group| board.find_group(group, self.now.at))
-                .transpose()?
-                .map(|group| group.id),
-        );
+        filter.tags.extend(self.group(source, args.group.as_deref())?);
         (filter.parent, filter.closed_in) = (self.card(source, args.parent_id.as_deref())?, completed);
         // Finished cards are often archived soon after, and an archived list has no other kind.
         let in_archived_list = filter.list.and_then(|list| board.list(list)).is_some_and(|list| !List::is_open(list));

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Asking, Source};
+use crate::mirror::known_account;
 use crate::resolve::given;
 
 #[derive(Debug, Default, Clone, Deserialize, JsonSchema)]
@@ -19,7 +20,7 @@ pub struct CardFilterArgs {
 impl Asking<'_> {
     pub(crate) fn card_filter(&self, source: &Source, args: &CardFilterArgs) -> Result<CardFilter> {
         let member = self.member(source, args.member_id.as_deref())?;
-        let label = self.tag(source, &[TagKind::Label], args.label.as_deref())?;
+        let label = self.label(source, args.label.as_deref())?;
         let list = self.list(source, args.list_id.as_deref())?;
         Ok(CardFilter { list, tags: member.into_iter().chain(label).collect(), ..CardFilter::default() })
     }
@@ -29,9 +30,13 @@ impl Asking<'_> {
         given(wanted).map(|wanted| Ok(policy.find_list(&source.board, wanted)?.id)).transpose()
     }
 
-    pub(crate) fn tag(&self, source: &Source, kinds: &[TagKind], wanted: Option<&str>) -> Result<Option<TagId>> {
+    pub(crate) fn label(&self, source: &Source, wanted: Option<&str>) -> Result<Option<TagId>> {
         let aliases = &self.service.settings.policy(source.board.tracker).labels;
-        given(wanted).map(|wanted| Ok(source.board.find_tag(kinds, aliases.expand(wanted))?.id)).transpose()
+        given(wanted).map(|wanted| Ok(source.board.find_tag(&[TagKind::Label], aliases.expand(wanted))?.id)).transpose()
+    }
+
+    pub(crate) fn group(&self, source: &Source, wanted: Option<&str>) -> Result<Option<TagId>> {
+        given(wanted).map(|wanted| Ok(source.board.find_group(wanted, self.now.at)?.id)).transpose()
     }
 
     /// `me` is a member of every board: one who has done nothing there gets an id that nothing carries.
@@ -41,8 +46,7 @@ impl Asking<'_> {
         if !wanted.eq_ignore_ascii_case("me") {
             return Ok(Some(board.find_tag(&[TagKind::Member], aliases.expand(wanted))?.id));
         }
-        let account =
-            self.service.tracker(board.tracker).map(|tracker| self.tx.account(&tracker.identity()?.fingerprint));
+        let account = self.service.tracker(board.tracker).map(|tracker| known_account(self.tx, &**tracker));
         let account = account.transpose()?.flatten().map(|account| account.member_key);
         let is_me = |tag: &&Tag| {
             tag.kind == TagKind::Member

@@ -1,13 +1,13 @@
 //! The tools for what only some trackers have: edited comments and items, relations, and transfers between boards.
 
 use kanbridge_model::plan::{Details, ItemChange};
-use kanbridge_model::{Amendment, Board, Code, Error, Landing, Result, TagKind, Tie, Verb, limits, quoted};
+use kanbridge_model::{Amendment, Board, Code, Error, Landing, Result, TagKind, Tie, Verb, WriteTool, limits, quoted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Focus, Request, Scope, Subject, WriteArgs, Written};
 use crate::mirror::Need;
-use crate::resolve::{BoardRef, given};
+use crate::resolve::given;
 use crate::{Caller, Service};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -71,7 +71,7 @@ pub struct TransferArgs {
 
 impl Service {
     pub fn edit_comment(&self, caller: &Caller<'_>, args: &EditCommentArgs) -> Result<Written> {
-        let request = Request::new("edit_comment", Verb::Edit, args, &args.write, Subject::Card(&args.task_id));
+        let request = Request::new(WriteTool::EditComment, Verb::Edit, args, &args.write, Subject::Card(&args.task_id));
         self.write_card(caller, &request.naming_no_tags(), |plan, card, _| {
             plan.edit_comment(card, args.comment_id.trim().trim_start_matches('#'), &args.text)
         })
@@ -80,7 +80,7 @@ impl Service {
     pub fn edit_checklist_item(&self, caller: &Caller<'_>, args: &EditItemArgs) -> Result<Written> {
         let assignee = given(args.assignee.as_deref()).map(|name| (!name.eq_ignore_ascii_case("none")).then_some(name));
         let subject = Subject::Card(&args.task_id);
-        let request = Request::new("edit_checklist_item", Verb::EditChecklist, args, &args.write, subject);
+        let request = Request::new(WriteTool::EditChecklistItem, Verb::EditChecklist, args, &args.write, subject);
         let request = Request { names_tags: assignee.is_some(), ..request };
         self.write_card(caller, &request, |plan, card, scope| {
             let (estimate, spent) =
@@ -97,7 +97,7 @@ impl Service {
     }
 
     pub fn link_tasks(&self, caller: &Caller<'_>, args: &LinkArgs) -> Result<Written> {
-        let request = Request::new("link_tasks", Verb::Edit, args, &args.write, Subject::Card(&args.task_id));
+        let request = Request::new(WriteTool::LinkTasks, Verb::Edit, args, &args.write, Subject::Card(&args.task_id));
         // Taking a link away needs no sight of its other end, which may be on a board closed to the caller.
         let (present, text) = (args.remove != Some(true), args.other_id.trim());
         let request = Request { elsewhere: present.then_some(text), ..request.naming_no_tags() };
@@ -112,11 +112,14 @@ impl Service {
     }
 
     pub fn transfer_task(&self, caller: &Caller<'_>, args: &TransferArgs) -> Result<Written> {
-        let wanted = given(Some(&args.to_board)).ok_or_else(|| Error::invalid("toBoard is empty; name a board"))?;
-        let to: BoardRef = self.resolve_board(caller, Some(wanted))?;
-        let (to, _) = self.open_board(caller, &to, Need::default())?;
-        let (to, copy) = (self.store.read(|tx| self.board(tx, to))?, args.copy == Some(true));
-        let request = Request::new("transfer_task", Verb::Edit, args, &args.write, Subject::Card(&args.task_id));
+        let request =
+            Request::new(WriteTool::TransferTask, Verb::Edit, args, &args.write, Subject::Card(&args.task_id));
+        let to = self.audited(caller, &request, |_| {
+            let wanted = given(Some(&args.to_board)).ok_or_else(|| Error::invalid("toBoard is empty; name a board"))?;
+            let (to, _) = self.open_board(caller, &self.resolve_board(caller, Some(wanted))?, Need::default())?;
+            Ok(self.store.read(|tx| tx.head(to))?.board)
+        })?;
+        let copy = args.copy == Some(true);
         self.write(caller, &request.naming_no_tags(), &|plan, scope| {
             if to.tracker != plan.board().tracker {
                 let message = format!("{} is not on the same tracker as the task", quoted(&to.name));

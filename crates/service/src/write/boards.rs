@@ -2,7 +2,8 @@
 
 use kanbridge_model::plan::{ListChange, Place};
 use kanbridge_model::{
-    Board, BoardId, BoardOptions, Category, Code, Error, List, Result, TagKind, TrackerKind, Verb, limits,
+    Board, BoardId, BoardOptions, Category, Code, Error, List, Result, TagKind, TrackerKind, Verb, WriteTool, limits,
+    quoted,
 };
 use kanbridge_store::{SyncState, Tx};
 use schemars::JsonSchema;
@@ -46,6 +47,21 @@ pub struct ManageBoardArgs {
 }
 
 impl Service {
+    /// Built-in names are tried first, so one must not be anything else that `board` may hold.
+    pub(crate) fn check_built_in_name(&self, name: &str) -> Result<()> {
+        if name.eq_ignore_ascii_case("all") {
+            return Err(Error::invalid("\"all\" means every board, so it cannot name one"));
+        }
+        let has_prefix = name.split_once(':').is_some_and(|(kind, _)| TrackerKind::from_word(kind).is_some());
+        if has_prefix || name.contains("://") || self.trackers.iter().any(|tracker| tracker.board_key(name).is_some()) {
+            return Err(Error::invalid(format!(
+                "{} reads as the address of a board, so it cannot name one",
+                quoted(name)
+            )));
+        }
+        Ok(())
+    }
+
     pub fn manage_board(&self, caller: &Caller<'_>, args: &ManageBoardArgs) -> Result<Written> {
         let name = || given(args.name.as_deref()).ok_or_else(|| Error::invalid("name is missing"));
         let place = given(args.position.as_deref()).map(Place::parse).transpose()?;
@@ -66,7 +82,9 @@ impl Service {
             self.require_store("categories of lists; its operator can name wip and done in config.toml")
         })?;
         let sole = self.configured_trackers().map(|tracker| tracker.kind()).next().filter(|_| self.settings.stateless);
-        let new_board = (args.action == BoardAction::CreateBoard).then(|| board_name(name()?)).transpose()?;
+        let new_board = (args.action == BoardAction::CreateBoard)
+            .then(|| limits::line("the board's name", name()?, limits::NAME_CHARS))
+            .transpose()?;
         let subject = new_board
             .as_deref()
             .map_or(Subject::Board, |name| Subject::NewBoard(args.tracker.or(sole).unwrap_or_default(), name));
@@ -77,7 +95,7 @@ impl Service {
                     tags: Vec::from_iter((args.action == BoardAction::AddGroup).then_some(TagKind::Label)),
                     ..Looks::default()
                 },
-                ..Request::new("manage_board", Verb::EditBoard, args, &args.write, subject)
+                ..Request::new(WriteTool::ManageBoard, Verb::EditBoard, args, &args.write, subject)
             },
             &|plan, scope| {
                 if args.wip_limit.is_some() && !plan.board().tracker.capabilities().wip_limits {
@@ -86,6 +104,9 @@ impl Service {
                 match (args.action, given(args.list_id.as_deref())) {
                     (BoardAction::CreateBoard, _) => {
                         let name = plan.board().name.clone();
+                        if plan.board().is_built_in() {
+                            self.check_built_in_name(&name)?;
+                        }
                         if plan.board().is_built_in() && built_in_named(scope.tx, &name)?.is_some() {
                             return Err(Error::new(
                                 Code::Conflict,
@@ -109,15 +130,6 @@ impl Service {
             },
         )
     }
-}
-
-/// A name that can be told from the other things that `board` may hold.
-pub(crate) fn board_name(name: &str) -> Result<String> {
-    let name = limits::line("the board's name", name, limits::NAME_CHARS)?;
-    if name.eq_ignore_ascii_case("all") {
-        return Err(Error::invalid("\"all\" means every board, so it cannot name one"));
-    }
-    Ok(name)
 }
 
 pub(crate) fn add_built_in_board(tx: &Tx<'_>, name: &str) -> Result<BoardId> {

@@ -8,7 +8,7 @@ use kanbridge_store::{Entry, Tx};
 use super::Job;
 use super::boards::add_built_in_board;
 use super::events::Recorder;
-use super::prepare::Work;
+use super::work::Work;
 
 /// Each card as stored and as it is becoming, so that it is saved once however many steps touch it.
 type Drafts = BTreeMap<CardId, (Card, Card)>;

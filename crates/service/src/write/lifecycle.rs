@@ -2,7 +2,7 @@
 
 use kanbridge_model::facts::{CardFilter, Readiness};
 use kanbridge_model::plan::{Finish, Plan};
-use kanbridge_model::{CardState, Piece, Result, TagKind, Verb, limits};
+use kanbridge_model::{CardState, Piece, Result, TagKind, Verb, WriteTool, limits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -41,7 +41,13 @@ impl Service {
             whole_board: task.is_none(),
             names_tags: false,
             looks: Looks { tags: args.label.iter().map(|_| TagKind::Label).collect(), ..Looks::default() },
-            ..Request::new("start_task", Verb::Move, args, &args.write, task.map_or(Subject::Board, Subject::Card))
+            ..Request::new(
+                WriteTool::StartTask,
+                Verb::Move,
+                args,
+                &args.write,
+                task.map_or(Subject::Board, Subject::Card),
+            )
         };
         self.write(caller, &request, &|plan, scope| {
             let focus = match scope.site.card {
@@ -82,7 +88,7 @@ impl Service {
                 ..Looks::default()
             },
             names_tags: args.outcome == Finish::Failed,
-            ..Request::new("finish_task", verb, args, &args.write, Subject::Card(&args.task_id))
+            ..Request::new(WriteTool::FinishTask, verb, args, &args.write, Subject::Card(&args.task_id))
         };
         self.write_card(caller, &request, |plan, card, _| match args.outcome {
             Finish::Done => plan.finish_done(card, comment, commit, branch),

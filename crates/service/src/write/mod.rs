@@ -11,25 +11,27 @@ mod pieces;
 mod prepare;
 mod remote;
 mod report;
+mod retry;
 mod site;
 mod steps;
 mod tasks;
 mod trail;
 mod undo;
+mod work;
 
 use std::cell::Cell;
 use std::time::Duration;
 
 pub use amendments::{EditCommentArgs, EditItemArgs, LinkArgs, TransferArgs};
+pub(crate) use boards::add_built_in_board;
 pub use boards::{BoardAction, ManageBoardArgs};
-pub(crate) use boards::{add_built_in_board, board_name};
 use kanbridge_model::guard::{self, Mode};
 use kanbridge_model::plan::Plan;
-use kanbridge_model::{Board, CardId, Error, Now, Result, TrackerKind, Verb, limits};
+use kanbridge_model::{Board, CardId, Error, Now, Result, TrackerKind, Verb, WriteTool, limits};
 use kanbridge_store::Tx;
 pub use lifecycle::{FinishArgs, StartArgs};
-pub use prepare::digest;
 pub use report::Written;
+pub use retry::digest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use steps::StepView;
@@ -56,9 +58,9 @@ pub struct WriteArgs {
 /// A call of a write tool.
 #[derive(Clone)]
 struct Request<'a> {
-    tool: &'static str,
-    /// For the audit line of a call that fails before it has steps.
-    verb: Verb,
+    tool: WriteTool,
+    /// For the audit line of a call that fails before it has steps. An undo that finds nothing to undo has none.
+    verb: Option<Verb>,
     common: &'a WriteArgs,
     /// The tool's own arguments, which a retry must repeat.
     asked: serde_json::Value,
@@ -104,11 +106,17 @@ struct Job<'a> {
 }
 
 impl<'a> Request<'a> {
-    fn new(tool: &'static str, verb: Verb, args: &impl Serialize, common: &'a WriteArgs, subject: Subject<'a>) -> Self {
+    fn new(
+        tool: WriteTool,
+        verb: impl Into<Option<Verb>>,
+        args: &impl Serialize,
+        common: &'a WriteArgs,
+        subject: Subject<'a>,
+    ) -> Self {
         let asked = serde_json::json!(args);
         Self {
             tool,
-            verb,
+            verb: verb.into(),
             common,
             asked,
             subject,
@@ -136,10 +144,20 @@ impl Service {
     }
 
     fn write(&self, caller: &Caller<'_>, request: &Request<'_>, planner: Planner<'_>) -> Result<Written> {
+        self.audited(caller, request, |job| job.run(planner))
+    }
+
+    /// Runs any part of a call that can be refused, and puts a failure in the audit log.
+    fn audited<T>(
+        &self,
+        caller: &Caller<'_>,
+        request: &Request<'_>,
+        work: impl FnOnce(&Job<'_>) -> Result<T>,
+    ) -> Result<T> {
         let caller = &caller.as_agent(given(request.common.agent.as_deref()))?;
         let (token, dry_run) = (given(request.common.client_token.as_deref()), request.common.dry_run == Some(true));
         let job = Job { service: self, caller, request, token, dry_run, tracker: Cell::new(TrackerKind::Local) };
-        job.run(planner).map_err(|error| {
+        work(&job).map_err(|error| {
             let error = job.with_candidates(error);
             if !dry_run && !self.settings.read_only {
                 job.log_failure(&error);
@@ -220,7 +238,9 @@ impl Job<'_> {
     /// Notes the tracker, and refuses at once what its mode would refuse whatever the plan.
     fn headed_for(&self, tracker: TrackerKind) -> Result<()> {
         self.tracker.set(tracker);
-        if self.dry_run || self.request.verb == Verb::EditBoard || self.mode() == Mode::Autonomous {
+        // Only the steps can tell whether these need write access, which a list's settings do not.
+        let depends_on_steps = matches!(self.request.tool, WriteTool::ManageBoard | WriteTool::Undo);
+        if self.dry_run || depends_on_steps || self.mode() == Mode::Autonomous {
             return Ok(());
         }
         guard::check(self.mode(), self.confirmed(), self.policy(), &Board { tracker, ..Board::default() }, &[])

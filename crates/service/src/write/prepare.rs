@@ -1,18 +1,15 @@
 //! From a request to recorded intent: a retry finds its earlier steps, and anything else is planned and guarded.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use kanbridge_model::guard::{self, Allowance, Mode, Permit, Spent};
 use kanbridge_model::plan::{Context, Plan, Planned};
-use kanbridge_model::{
-    Board, Card, ChangeId, Code, Edit, Error, Field, Now, Op, Outcome, Result, Step, StepId, Time, Verb,
-};
+use kanbridge_model::{Board, ChangeId, Code, Now, Outcome, Result, Step, Time, Verb, WriteTool};
 use kanbridge_store::{Change, Entry, Tx, Undo};
-use sha2::{Digest, Sha256};
 
 use super::site::{Site, Stored};
 use super::trail::Line;
+use super::work::Work;
 use super::{Focus, Job, Planner, Scope, Written};
 use crate::Role;
 
@@ -22,87 +19,6 @@ pub(super) enum Prepared {
     /// The rate limit has room after this many milliseconds.
     Wait(i64),
     Ready(Box<Work>, Permit),
-}
-
-/// A change and its steps, as the ledger has them or is about to.
-pub(super) struct Work {
-    pub change: Change,
-    pub entries: Vec<Entry>,
-    /// The steps that this call runs. Those before were settled by an earlier call; those after are over the budget.
-    pub ran: Range<usize>,
-    /// The steps were planned by an earlier call, so the cards may have changed since.
-    pub resumed: bool,
-    pub now: Now,
-}
-
-impl Work {
-    pub(super) fn step_id(&self, at: usize) -> StepId {
-        StepId { change: self.change.id, number: at as i64 }
-    }
-
-    pub(super) fn shown(&self) -> std::vec::IntoIter<usize> {
-        Vec::from_iter((0..self.entries.len()).filter(|at| !self.entries[*at].step.is_incidental())).into_iter()
-    }
-
-    /// Saves a step's outcome, and what that means for the step that it undoes.
-    pub(super) fn save(&self, tx: &Tx<'_>, at: usize) -> Result<()> {
-        let entry = &self.entries[at];
-        tx.save_entry(self.step_id(at), entry)?;
-        let Some(undone) = entry.step.undoes.filter(|_| entry.outcome.is_settled()) else { return Ok(()) };
-        if entry.outcome == Outcome::Skipped {
-            return tx.mark_undo(undone, Undo::LeftAlone);
-        }
-        tx.mark_undo(undone, Undo::Reversed)?;
-        // Undoing an undo puts the first change back in force, and so on down the chain.
-        let (mut earlier, mut in_force) = (tx.step(undone)?.and_then(|step| step.undoes), true);
-        while let Some(id) = earlier {
-            tx.mark_undo(id, if in_force { Undo::NotTried } else { Undo::Reversed })?;
-            (earlier, in_force) = (tx.step(id)?.and_then(|step| step.undoes), !in_force);
-        }
-        Ok(())
-    }
-
-    /// Gives the item that step `at` has added its real id in the later steps that mention it.
-    pub(super) fn name_item(&mut self, tx: &Tx<'_>, at: usize) -> Result<()> {
-        let (Op::AddItem { item: planned, .. }, Some(real)) =
-            (self.entries[at].step.op.clone(), self.entries[at].made.clone())
-        else {
-            return Ok(());
-        };
-        for later in at + 1..self.entries.len() {
-            let Op::Edit { edits, .. } = &mut self.entries[later].step.op else { continue };
-            let mut renamed = false;
-            for field in edits.iter_mut().flat_map(|edit| [&mut edit.before, &mut edit.after]) {
-                if let Field::Checked(item, _) | Field::ItemRemoved(item, _) = field
-                    && *item == planned
-                {
-                    (*item, renamed) = (real.clone(), true);
-                }
-            }
-            if renamed {
-                self.save(tx, later)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// A resumed step must not overwrite what someone has changed since it was planned.
-    pub(super) fn check_drift(&self, card: &Card, edits: &[Edit]) -> Result<()> {
-        let holds = |edit: &&Edit| match edit.after {
-            Field::Claim(_) => {
-                card.live_claim(self.now.at).is_none_or(|claim| Some(&claim.owner) == self.change.owner.as_ref())
-            }
-            Field::Position(_) => true,
-            _ => edit.after.is_local() || card.has(&edit.before) || card.has(&edit.after),
-        };
-        let Some(edit) = edits.iter().find(|edit| self.resumed && !holds(edit)) else { return Ok(()) };
-        let message = format!(
-            "the {} of {} has changed since this call was first tried; look at the card, and use a new clientToken",
-            edit.after.name(),
-            card.mention()
-        );
-        Err(Error::new(Code::Conflict, message))
-    }
 }
 
 impl Job<'_> {
@@ -136,7 +52,8 @@ impl Job<'_> {
         work.ran.end = work.ran.start + allowance.steps;
         if !work.resumed {
             work.change.id = tx.change()?;
-            if work.ran.end < work.entries.len() && work.change.token.is_none() && self.request.tool != "undo" {
+            if work.ran.end < work.entries.len() && work.change.token.is_none() && self.request.tool != WriteTool::Undo
+            {
                 work.change.token = Some(self.implied_token(site));
             }
             tx.save_change(&work.change)?;
@@ -188,7 +105,7 @@ impl Job<'_> {
             id: ChangeId::default(),
             board: site.board,
             at: now.at,
-            tool: self.request.tool.into(),
+            tool: self.request.tool,
             actor: actor.name,
             person: actor.person,
             session: self.caller.session(),
@@ -206,65 +123,4 @@ impl Job<'_> {
         };
         Work { change, ran: 0..steps.len(), entries: steps.into_iter().map(entry).collect(), resumed: false, now }
     }
-
-    /// The earlier call that this one repeats.
-    pub(super) fn earlier(&self, tx: &Tx<'_>, site: &Site, now: &Now) -> Result<Option<Work>> {
-        let implied = (self.token.is_none() && self.mode() == Mode::Autonomous).then(|| self.implied_token(site));
-        let Some(token) = self.token.or(implied.as_deref()) else { return Ok(None) };
-        let changes = tx.changes_with_token(token)?;
-        // A board has a mirror for each account, and one undo can span boards.
-        let is_elsewhere = |change: &&Change| {
-            let (Ok(other), Ok(here)) = (tx.head(change.board), tx.head(site.board)) else { return false };
-            change.tool != "undo"
-                && other.board.public_id() != here.board.public_id()
-                && self.caller.grant.check(&other.board).is_ok()
-        };
-        let here = changes.iter().find(|change| change.board == site.board);
-        let Some(change) = here.or_else(|| changes.iter().find(is_elsewhere)).cloned() else { return Ok(None) };
-        if implied.is_none() && change.fingerprint != Some(self.fingerprint(site)) {
-            let message = format!(
-                "this clientToken was used for a different {} call; use a new one for each change",
-                change.tool
-            );
-            return Err(Error::new(Code::Conflict, message).with("changeId", change.id));
-        }
-        let entries = tx.entries(change.id)?;
-        let next = entries.iter().position(|entry| !entry.outcome.is_settled()).unwrap_or(entries.len());
-        // Without a token of its own, a call resumes only what the rate limit has just held back.
-        let was_held_back = entries.get(next).is_some_and(|entry| entry.outcome == Outcome::Planned)
-            && entries.iter().all(|entry| entry.undo == Undo::NotTried)
-            && now.at.since(change.at) < Time::DAY;
-        let work = Work { change, ran: next..entries.len(), entries, resumed: true, now: now.clone() };
-        Ok(Some(work).filter(|_| implied.is_none() || was_held_back))
-    }
-
-    /// The card counts by what it is, since a retry may name it another way.
-    fn fingerprint(&self, site: &Site) -> String {
-        let mut asked = self.request.asked.clone();
-        if let (Some(task), Some(card)) = (asked.get_mut("taskId"), site.card) {
-            *task = card.0.into();
-        }
-        // A claim is for one agent, so another's repeat of it is a different call.
-        let holder = self.caller.agent.as_deref().filter(|_| self.request.tool == "start_task");
-        digest(&format!("{} {} {} {asked}", self.request.tool, site.board, holder.unwrap_or_default()))
-    }
-
-    /// Holds a space, so no caller's token can equal it.
-    fn implied_token(&self, site: &Site) -> String {
-        format!("implied {}", digest(&format!("{} {}", self.caller.shown(), self.fingerprint(site))))
-    }
-}
-
-/// Each step that makes something needs a token of its own to be found by.
-pub(super) fn step_token(token: &str, entries: &[Entry], at: usize) -> String {
-    let is_alike =
-        |entry: &&Entry| std::mem::discriminant::<Op>(&entry.step.op) == std::mem::discriminant(&entries[at].step.op);
-    match entries[..at].iter().filter(is_alike).count() {
-        0 => token.to_owned(),
-        earlier => format!("{token}~{earlier}"),
-    }
-}
-
-pub fn digest(text: &str) -> String {
-    Sha256::digest(text)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }

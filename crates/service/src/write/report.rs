@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use kanbridge_model::facts::Readiness;
-use kanbridge_model::{Board, BoardId, Card, CardId, Code, Error, Op, Outcome, Result, Time, guard};
+use kanbridge_model::{Board, BoardId, Card, CardId, Code, Error, Op, Outcome, Result, Time, WriteTool, guard};
 use kanbridge_store::{Entry, Tx};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
-use super::prepare::Work;
 use super::site::Site;
+use super::work::Work;
 use super::{Focus, Job, Planner, StepView};
 use crate::page::fitting;
 use crate::read::{Related, related};
@@ -66,7 +66,7 @@ impl Job<'_> {
         let creates =
             work.entries.iter().filter(|entry| matches!(entry.step.op, Op::Create(_))).filter_map(|entry| entry.card);
         let subtasks = creates.filter(|id| Some(*id) != work.change.card).map(|id| related(tx, &board, id));
-        let finished = work.change.card.filter(|_| self.request.tool == "finish_task");
+        let finished = work.change.card.filter(|_| self.request.tool == WriteTool::FinishTask);
         let focus = Focus { card: work.change.card, reason: None };
         let mut written = self.report_nothing(tx, &board, focus, outcome.unwrap_or(Outcome::Unchanged))?;
         let subtasks = subtasks.collect::<Vec<_>>();

@@ -11,8 +11,9 @@ use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
 
 use super::Job;
-use super::prepare::{Work, step_token};
+use super::retry::step_token;
 use super::site::Site;
+use super::work::Work;
 use crate::page::fitting;
 use crate::read::username;
 use crate::view::{Number, public_id, short, shown_or_id, some};

@@ -1,7 +1,7 @@
 //! The tools that make and edit cards: their arguments, and the plan that each becomes.
 
 use kanbridge_model::plan::{Details, NewCard, Place, SetChange};
-use kanbridge_model::{CommentStyle, Error, Piece, Priority, Result, TagKind, Verb, When, limits};
+use kanbridge_model::{CommentStyle, Error, Piece, Priority, Result, TagKind, Verb, When, WriteTool, limits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -141,7 +141,7 @@ impl Service {
             &Request {
                 related,
                 looks: Looks { tags: fields.kinds_named([&None; 3]), ..Looks::default() },
-                ..Request::new("create_task", Verb::Create, args, &args.write, subject)
+                ..Request::new(WriteTool::CreateTask, Verb::Create, args, &args.write, subject)
             },
             &|plan, scope| {
                 let details = Details { title: Some(args.title.clone()), ..fields.details(scope)? };
@@ -162,7 +162,7 @@ impl Service {
             target: Some(&args.status),
             whole_board: position.is_some(),
             names_tags: lane.is_some(),
-            ..Request::new("update_task_status", Verb::Move, args, &args.write, Subject::Card(&args.task_id))
+            ..Request::new(WriteTool::UpdateTaskStatus, Verb::Move, args, &args.write, Subject::Card(&args.task_id))
         };
         self.write_card(caller, &request, |plan, card, scope| {
             let next = next.map(|next| self.card_on(scope.tx, plan.board(), next)).transpose()?;
@@ -191,7 +191,7 @@ impl Service {
             target: status,
             looks: args.looks(),
             names_tags: tags.flat_map(names).next().is_some(),
-            ..Request::new("update_task_details", Verb::Edit, args, &args.write, Subject::Card(&args.task_id))
+            ..Request::new(WriteTool::UpdateTaskDetails, Verb::Edit, args, &args.write, Subject::Card(&args.task_id))
         };
         self.write_card(caller, &request, |plan, card, scope| {
             args.expected_version.map_or(Ok(()), |version| plan.expect_version(card, version))?;
@@ -211,7 +211,8 @@ impl Service {
         if args.subtasks.is_empty() {
             return Err(Error::invalid("subtasks is empty; give at least one, each with a title"));
         }
-        let request = Request::new("break_down_task", Verb::Create, args, &args.write, Subject::Card(&args.task_id));
+        let request =
+            Request::new(WriteTool::BreakDownTask, Verb::Create, args, &args.write, Subject::Card(&args.task_id));
         self.write_card(caller, &request, |plan, parent, scope| {
             args.subtasks.iter().enumerate().try_for_each(|(at, subtask)| {
                 let Subtask { title, description, story_points, due_date } = subtask.clone();
@@ -230,7 +231,8 @@ impl Service {
     }
 
     pub fn add_comment(&self, caller: &Caller<'_>, args: &CommentArgs) -> Result<Written> {
-        let request = Request::new("add_comment", Verb::Comment, args, &args.write, Subject::Card(&args.task_id));
+        let request =
+            Request::new(WriteTool::AddComment, Verb::Comment, args, &args.write, Subject::Card(&args.task_id));
         self.write_card(caller, &request.naming_no_tags(), |plan, card, _| {
             plan.styled_comment(card, &args.text, args.style)
         })
@@ -241,7 +243,7 @@ impl Service {
             return Err(Error::invalid("give items in add, check, uncheck or remove"));
         }
         let (request, list) = (
-            Request::new("update_checklist", Verb::Check, args, &args.write, Subject::Card(&args.task_id)),
+            Request::new(WriteTool::UpdateChecklist, Verb::Check, args, &args.write, Subject::Card(&args.task_id)),
             given(args.checklist_name.as_deref()),
         );
         self.write_card(caller, &request.naming_no_tags(), |plan, card, _| {

@@ -8,9 +8,9 @@ use kanbridge_store::Tx;
 use serde_json::{Map, Value, json};
 
 use super::Job;
-use super::prepare::Work;
 use super::site::Subject;
 use super::steps::object;
+use super::work::Work;
 use crate::view::{public_id, short};
 
 const CANDIDATES: usize = 5;
@@ -55,7 +55,11 @@ impl Job<'_> {
             _ => error.details.get("partialCard").map(|card| card["id"].clone()).unwrap_or_default(),
         };
         let verb = error.details.get("verb").filter(|verb| !verb.is_null()).cloned();
-        let mut line = self.line(verb.unwrap_or_else(|| json!(self.request.verb)), false, id);
+        let mut line = self.line(
+            verb.unwrap_or_else(|| json!(self.request.verb.map_or(self.request.tool.word(), Verb::word))),
+            false,
+            id,
+        );
         line.extend(object(json!({ "code": error.code, "message": short(&error.message) })));
         line.extend(error.details.get("changeId").map(|change| ("changeId".to_owned(), change.clone())));
         line.extend(self.token.map(|token| ("clientToken".to_owned(), json!(short(token)))));

@@ -1,8 +1,12 @@
 //! Undoing one change or a whole session, newest first, through the same door as any write.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use kanbridge_model::guard::Mode;
-use kanbridge_model::plan::Done;
-use kanbridge_model::{BoardId, CardId, ChangeId, Code, Error, Outcome, Piece, Result, StepId, Verb, quoted};
+use kanbridge_model::plan::{Done, Sequel};
+use kanbridge_model::{
+    BoardId, CardId, ChangeId, Code, Error, Op, Outcome, Piece, Result, StepId, Verb, WriteTool, quoted,
+};
 use kanbridge_store::{Change, Tx, Undo};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,25 +29,22 @@ struct Part {
     board: BoardId,
     changes: Vec<Change>,
     cards: Vec<CardId>,
+    /// Of the first step to be undone.
+    verb: Option<Verb>,
 }
 
 impl Service {
     pub fn undo(&self, caller: &Caller<'_>, args: &UndoArgs) -> Result<Written> {
         let caller = &caller.as_agent(given(args.write.agent.as_deref()))?;
-        let named =
-            given(args.write.board.as_deref()).map(|board| self.resolve_board(caller, Some(board))).transpose()?;
-        let only =
-            named.map(|board| self.open_board(caller, &board, Default::default())).transpose()?.map(|(id, _)| id);
-        let parts = self.store.read(|tx| parts(tx, self.changes_to_undo(tx, caller, args, only)?))?;
+        let request = Request::new(WriteTool::Undo, None, args, &args.write, Subject::Board);
+        let parts = self.audited(caller, &request, |_| self.parts_to_undo(caller, args))?;
         // A refusal on any board stops the whole undo before it begins.
         if parts.len() > 1 && args.write.dry_run != Some(true) {
             let trial = UndoArgs { write: WriteArgs { dry_run: Some(true), ..args.write.clone() }, ..args.clone() };
             for part in &parts {
-                if self
-                    .undo_part(caller, &trial, part)?
-                    .refusal
-                    .is_some_and(|refusal| refusal["code"] != Code::RateLimited.word())
-                {
+                let request = Request { verb: part.verb, ..request.clone() };
+                let refusal = self.audited(caller, &request, |_| self.undo_part(caller, &trial, part))?.refusal;
+                if refusal.is_some_and(|refusal| refusal["code"] != Code::RateLimited.word()) {
                     return self.undo_part(caller, args, part);
                 }
             }
@@ -63,6 +64,14 @@ impl Service {
             }
         }
         Ok(all)
+    }
+
+    fn parts_to_undo(&self, caller: &Caller<'_>, args: &UndoArgs) -> Result<Vec<Part>> {
+        let named =
+            given(args.write.board.as_deref()).map(|board| self.resolve_board(caller, Some(board))).transpose()?;
+        let only =
+            named.map(|board| self.open_board(caller, &board, Default::default())).transpose()?.map(|(id, _)| id);
+        self.store.read(|tx| parts(tx, self.changes_to_undo(tx, caller, args, only)?))
     }
 
     fn changes_to_undo(
@@ -92,7 +101,7 @@ impl Service {
                 let repeated = repeated
                     .into_iter()
                     .flatten()
-                    .find(|change| change.tool == "undo" && change.owner.as_ref() == Some(&owner));
+                    .find(|change| change.tool == WriteTool::Undo && change.owner.as_ref() == Some(&owner));
                 let last = repeated.map_or_else(|| tx.last_undoable(&owner, only), |change| Ok(Some(change)))?;
                 (
                     Vec::from_iter(last),
@@ -109,25 +118,23 @@ impl Service {
     }
 
     fn undo_part(&self, caller: &Caller<'_>, args: &UndoArgs, part: &Part) -> Result<Written> {
-        // Only the steps can tell whether an undo needs write access, as with a list's settings.
         let request =
-            Request::new("undo", Verb::EditBoard, args, &args.write, Subject::Recorded(part.board, &part.cards));
+            Request::new(WriteTool::Undo, part.verb, args, &args.write, Subject::Recorded(part.board, &part.cards));
         let request = Request { looks: Looks { pieces: vec![Piece::Group], ..Looks::default() }, ..request };
         self.write(caller, &request, &|plan, scope| {
             let fenced = self.mode(scope.site.kind) == Mode::Autonomous && !caller.actor(None).person;
-            let mut anything = false;
-            for change in &part.changes {
+            let mut steps = part.changes.iter().map(|change| in_force(scope.tx, change)).collect::<Result<Vec<_>>>()?;
+            add_sequels(scope.tx, &part.changes, &mut steps)?;
+            for (change, done) in part.changes.iter().zip(&steps) {
                 if fenced && change.person {
                     let message =
                         format!("change {} was made by a person, so an unattended agent cannot undo it", change.id);
                     return Err(Error::new(Code::OutOfScope, message));
                 }
-                let done = in_force(scope.tx, change)?;
-                anything |= !done.is_empty();
-                plan.undo(&done)?;
+                plan.undo(done)?;
             }
             let card = if let [change] = &part.changes[..] { change.card } else { None };
-            Ok(Focus { card, reason: (!anything).then(|| "nothing of it is left to undo".into()) })
+            Ok(Focus { card, reason: steps.iter().all(Vec::is_empty).then(|| "nothing of it is left to undo".into()) })
         })
     }
 }
@@ -136,7 +143,7 @@ impl Service {
 fn own_changes(tx: &Tx<'_>, session: &str) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
     for change in tx.changes_of_session(session)? {
-        let undone = if change.tool == "undo" {
+        let undone = if change.tool == WriteTool::Undo {
             tx.entries(change.id)?.first().and_then(|entry| entry.step.undoes)
         } else {
             None
@@ -152,9 +159,11 @@ fn parts(tx: &Tx<'_>, changes: Vec<Change>) -> Result<Vec<Part>> {
     for change in changes {
         let part = match parts.iter().position(|part| part.board == change.board) {
             Some(at) => &mut parts[at],
-            None => parts.push_mut(Part { board: change.board, changes: Vec::new(), cards: Vec::new() }),
+            None => parts.push_mut(Part { board: change.board, changes: Vec::new(), cards: Vec::new(), verb: None }),
         };
-        part.cards.extend(in_force(tx, &change)?.into_iter().filter_map(|done| done.card));
+        let steps = in_force(tx, &change)?;
+        part.verb = part.verb.or(steps.last().map(|done| done.step.verb));
+        part.cards.extend(steps.into_iter().filter_map(|done| done.card));
         part.changes.push(change);
     }
     for part in &mut parts {
@@ -176,6 +185,30 @@ fn in_force(tx: &Tx<'_>, change: &Change) -> Result<Vec<Done>> {
             owner: change.owner.clone(),
             at: change.at,
             made: entry.made,
+            sequel: Sequel::default(),
         })
         .collect())
+}
+
+/// Tells each create among `steps` what became of its card outside the changes being `undone`.
+fn add_sequels(tx: &Tx<'_>, undone: &[Change], steps: &mut [Vec<Done>]) -> Result<()> {
+    let creates = steps.iter_mut().flatten().filter(|done| matches!(done.step.op, Op::Create(_)));
+    let mut creates: BTreeMap<CardId, &mut Done> = creates.filter_map(|done| Some((done.card?, done))).collect();
+    let range = creates.keys().next().zip(creates.keys().next_back()).map(|(first, last)| *first..=*last);
+    let Some((cards, oldest)) = range.zip(creates.values().map(|done| done.id.change).min()) else { return Ok(()) };
+    let undone: BTreeSet<ChangeId> = undone.iter().map(|change| change.id).collect();
+    let mut later = tx.later_changes_to(cards, oldest)?;
+    // An undo is nobody's work: it only decides which other steps are in force.
+    later.retain(|change| change.tool != WriteTool::Undo && !undone.contains(&change.id));
+    for change in later {
+        for done in in_force(tx, &change)? {
+            let Some(create) = done.card.and_then(|card| creates.get_mut(&card)) else { continue };
+            if create.owner != change.owner {
+                create.sequel.other = Some(change.actor.clone());
+            } else if let Op::Edit { edits, .. } = done.step.op {
+                create.sequel.own.extend(edits.into_iter().map(|edit| edit.after));
+            }
+        }
+    }
+    Ok(())
 }

@@ -80,14 +80,29 @@ fn the_next_card_is_weighed_by_due_date_priority_and_what_it_unblocks() {
     assert_eq!(world.ok("start_task", json!({}))["card"]["title"], "late");
 }
 
+#[test]
+fn a_move_that_goes_nowhere_ends_a_withholding_and_keeps_an_offer() {
+    let world = World::new();
+    let id = world.create(json!({ "title": "one" }));
+    let stay = || world.ok("update_task_status", json!({ "taskId": id, "status": "wip" }));
+    world.ok("start_task", json!({}));
+
+    assert_eq!(stay()["outcome"], "unchanged");
+    world.ok("finish_task", json!({ "taskId": id, "outcome": "released" }));
+    assert_eq!(world.ok("start_task", json!({}))["card"]["id"], id);
+
+    assert_eq!(world.ok("finish_task", json!({ "taskId": id, "outcome": "failed" }))["card"]["withheld"], true);
+    assert!(stay()["card"]["withheld"].is_null());
+}
+
 /// Any of these may be refused; the rules must hold either way.
 pub fn random_change((kind, a, b, n): (u8, usize, usize, usize), ids: &[String]) -> (&'static str, Value) {
     let Some((task, other)) = (!ids.is_empty()).then(|| (&ids[a % ids.len()], &ids[b % ids.len()])) else {
-        return ("create_task", json!({ "title": "first" }));
+        return ("create_task", json!({ "title": "first", "checklist": ["x", "y"] }));
     };
     let status = LISTS[n % 4];
     match kind {
-        0 => ("create_task", json!({ "title": format!("card {n}"), "status": status })),
+        0 => ("create_task", json!({ "title": format!("card {n}"), "status": status, "checklist": ["x"] })),
         1 => ("create_task", json!({ "title": "child", "parentId": task, "status": status })),
         2 => ("break_down_task", json!({ "taskId": task, "subtasks": [{ "title": "x" }, { "title": "y" }] })),
         3..=6 => ("update_task_status", json!({ "taskId": task, "status": status })),
@@ -97,6 +112,9 @@ pub fn random_change((kind, a, b, n): (u8, usize, usize, usize), ids: &[String])
         10 => ("start_task", json!({ "taskId": task })),
         11 => ("finish_task", json!({ "taskId": task, "outcome": (["done", "failed", "released"][n % 3]) })),
         12 => ("update_task_details", json!({ "taskId": task, "addBlockedBy": [other], "storyPoints": n % 8 })),
+        13 | 14 => {
+            ("update_checklist", json!({ "taskId": task, (["add", "remove", "check"][n % 3]): [(["x", "y"][b % 2])] }))
+        }
         _ => ("undo", json!({})),
     }
 }
@@ -110,7 +128,7 @@ proptest! {
     #![proptest_config(Config { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..Config::default() })]
 
     #[test]
-    fn the_rules_hold_after_any_changes(changes in prop::collection::vec((0..14u8, 0..99usize, 0..99usize, 0..99usize), 40)) {
+    fn the_rules_hold_after_any_changes(changes in prop::collection::vec((0..16u8, 0..99usize, 0..99usize, 0..99usize), 40)) {
         let world = World::new();
         let mut before = cards(&world);
         for change in changes {
@@ -138,7 +156,7 @@ proptest! {
     }
 
     #[test]
-    fn undoing_a_session_restores_the_board(changes in prop::collection::vec((0..14u8, 0..99usize, 0..99usize, 0..99usize), 40)) {
+    fn undoing_a_session_restores_the_board(changes in prop::collection::vec((0..16u8, 0..99usize, 0..99usize, 0..99usize), 40)) {
         let owner = World::new();
         let apply = |world: &World, change| {
             let (tool, args) = random_change(change, &Vec::from_iter(cards(world).into_keys()));

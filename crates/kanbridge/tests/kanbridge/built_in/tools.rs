@@ -73,6 +73,14 @@ fn bad_input_names_its_cause_and_changes_nothing() {
             json!({ "taskId": id, "subtasks": [{ "title": "a" }, { "title": "" }] }),
             "subtask 2: title is empty",
         ),
+        ("manage_board", json!({ "action": "create_board", "name": "Kanboard:3" }), "reads as the address"),
+        (
+            "manage_board",
+            json!({ "action": "create_board", "name": "https://trello.com/b/launch01" }),
+            "reads as the address",
+        ),
+        ("manage_board", json!({ "action": "create_board", "name": crate::trello::BOARD }), "reads as the address"),
+        ("manage_board", json!({ "action": "create_board", "name": "All" }), "means every board"),
         ("get_board_cards", json!({ "board": "," }), "no board is called"),
         ("get_board_cards", json!({ "limit": 1001 }), "limit must be from 1 to 1000"),
         ("get_board_cards", json!({ "cursor": "nonsense" }), "cursor must be"),
@@ -95,6 +103,26 @@ fn a_token_belongs_to_one_call_on_one_board_by_one_claimant() {
 
     world.fails("CONFLICT", "create_task", json!({ "title": "one", "clientToken": "make", "board": "other" }));
     world.fails("CONFLICT", "start_task", json!({ "agent": "second", "clientToken": "take" }));
+    assert_eq!(
+        world.ok("create_task", json!({ "title": "one", "clientToken": "make", "agent": "second" }))["replayed"],
+        true
+    );
+
+    world.ok("add_comment", json!({ "taskId": 1, "text": "mine", "agent": "second" }));
+    world.ok("undo", json!({ "agent": "first", "clientToken": "back" }));
+    world.fails("CONFLICT", "undo", json!({ "agent": "second", "clientToken": "back" }));
+}
+
+#[test]
+fn reads_flow_and_writes_take_the_same_names() {
+    let world = World::new();
+    world.ok("manage_board", json!({ "action": "add_group", "kind": "cycle", "name": "S1" }));
+    world.create(json!({ "title": "in", "status": "open", "groups": ["cycle:S1"] }));
+    world.create(json!({ "title": "out", "status": "wip" }));
+
+    assert_eq!(column(&world.ok("get_board_cards", json!({ "listId": "open" }))["cards"], "name"), ["in"]);
+    world.ok("start_task", json!({}));
+    assert_eq!(column(&world.ok("get_flow_metrics", json!({ "group": "cycle:S1" }))["inProgress"], "title"), ["in"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use kanbridge_model::TrackerKind;
 use kanbridge_testkit::Shape;
 use serde_json::{Value, json};
 
-use crate::world::{Setup, World, column};
+use crate::world::{Setup, World, column, text};
 
 #[test]
 fn an_added_item_is_removed_by_its_id_and_only_while_unticked() {
@@ -47,12 +47,18 @@ fn an_unattended_agent_neither_undoes_a_person_nor_reopens_by_moving() {
     let setup = Setup::new();
     let made: Value =
         serde_json::from_str(&setup.run(&["call", "create_task", r#"{"title":"a","status":"done"}"#]).out).unwrap();
+    let owner = setup.clone().open();
+    owner.ok("manage_board", json!({ "action": "add_list", "name": "Dropped" }));
+    owner.create(json!({ "title": "b", "status": "Dropped" }));
     let rules = json!({ "enabled": true, "allow": ["task.create", "task.move"], "scope": { "boards": ["main"], "lists": ["New", "Closed"] } });
     let setup = setup.policy(TrackerKind::Local, json!({ "autonomous": rules }));
 
     let undo = json!({ "changeId": made["changeId"], "agent": "bot" }).to_string();
     assert!(setup.run(&["call", "undo", &undo]).out.contains("OUT_OF_SCOPE"));
-    setup.open().fails("FORBIDDEN_VERB", "update_task_status", json!({ "taskId": 1, "status": "New" }));
+    let agent = setup.open();
+    for id in [1, 2] {
+        agent.fails("FORBIDDEN_VERB", "update_task_status", json!({ "taskId": id, "status": "New" }));
+    }
 }
 
 #[test]
@@ -74,4 +80,93 @@ fn a_resumed_plan_ticks_its_own_item_however_the_card_is_named() {
     assert_eq!(column(items, "text"), ["a", "b", "theirs", "c"]);
     assert_eq!(column(items, "checked"), [false, false, false, true]);
     assert_eq!(column(&owner.setup.audit_log().into(), "verb").iter().filter(|verb| *verb == "task.create").count(), 1);
+}
+
+#[test]
+fn a_removed_item_comes_back_and_an_undone_add_is_redone() {
+    let world = World::new();
+    let id = world.create(json!({ "title": "one", "checklist": ["x", "y"] }));
+    let texts = || column(&world.card(&id)["checklists"][0]["items"], "text");
+
+    world.ok("update_checklist", json!({ "taskId": id, "remove": ["x"] }));
+    assert_eq!(world.ok("undo", json!({}))["outcome"], "applied");
+    assert_eq!(texts(), ["x", "y"]);
+
+    world.ok("update_checklist", json!({ "taskId": id, "add": ["z"] }));
+    world.ok("undo", json!({ "changeId": world.ok("undo", json!({}))["changeId"] }));
+    assert_eq!(texts(), ["x", "y", "z"]);
+}
+
+#[test]
+fn undoing_a_create_hides_no_one_elses_work() {
+    let world = World::new();
+    let made = world.ok("create_task", json!({ "title": "one", "agent": "a" }));
+    let undo = || world.ok("undo", json!({ "changeId": made["changeId"], "agent": "a" }));
+    world.ok("update_task_details", json!({ "taskId": 1, "title": "its maker's own edit", "agent": "a" }));
+
+    let sequels = [
+        ("update_task_details", json!({ "description": "hours of work" }), "b has changed #1 since"),
+        ("break_down_task", json!({ "subtasks": [{ "title": "part" }] }), "#1 has open subtasks"),
+    ];
+    for (tool, args, reason) in sequels {
+        world.ok(tool, crate::world::merged(args, json!({ "taskId": 1, "agent": "b" })));
+        assert_eq!(undo()["steps"][0]["details"]["reason"], format!("left alone: {reason}"));
+        world.ok("undo", json!({ "agent": "b" }));
+    }
+    assert_eq!(undo()["card"]["archived"], true);
+}
+
+#[test]
+fn two_open_lists_never_share_a_name() {
+    let world = World::new();
+    let change = |args: Value| world.ok("manage_board", args)["changeId"].take();
+    let archived = change(json!({ "action": "update_list", "listId": "In Review", "archived": true }));
+    let renamed = change(json!({ "action": "update_list", "listId": "Active", "name": "In Review" }));
+    change(json!({ "action": "add_list", "name": "Active" }));
+
+    world.fails("CONFLICT", "manage_board", json!({ "action": "add_list", "name": "active" }));
+    world.fails("CONFLICT", "manage_board", json!({ "action": "update_list", "listId": "list-3", "archived": false }));
+    for change in [archived, renamed] {
+        assert_eq!(world.ok("undo", json!({ "changeId": change }))["outcome"], "skipped");
+    }
+    assert_eq!(
+        column(&world.ok("get_board_lists", json!({}))["lists"], "name"),
+        ["New", "In Review", "Closed", "Active"]
+    );
+}
+
+#[test]
+fn a_refusal_before_any_plan_is_audited_under_its_own_verb() {
+    let setup = Setup::new();
+    setup.run(&["add", "by a person"]);
+    let agent = setup.policy(TrackerKind::Local, json!({ "autonomous": { "enabled": true } })).open();
+
+    agent.fails("OUT_OF_SCOPE", "undo", json!({ "changeId": agent.setup.audit_log()[0]["changeId"] }));
+    agent.fails("REF_NOT_RESOLVED", "undo", json!({ "changeId": 99 }));
+    agent.fails("REF_NOT_RESOLVED", "transfer_task", json!({ "taskId": 1, "toBoard": "nowhere" }));
+
+    let refusals = agent.setup.audit_log()[1..].into();
+    assert_eq!(column(&refusals, "verb"), ["task.create", "undo", "task.edit"]);
+    assert_eq!(column(&refusals, "ok"), [false; 3]);
+}
+
+#[test]
+fn a_resumed_close_respects_a_new_claim_and_takes_the_present_time() {
+    let owner = World::new();
+    owner.create(json!({ "title": "one", "status": "Active" }));
+    let rules = json!({
+        "enabled": true, "allow": ["task.edit", "task.move"], "scope": { "boards": ["main"], "lists": ["Closed"] },
+        "rateLimit": { "writesPerMinute": 1 },
+    });
+    let agent = owner.setup.clone().policy(TrackerKind::Local, json!({ "autonomous": rules })).open();
+    let close = json!({ "taskId": 1, "title": "two", "status": "Closed", "agent": "a" });
+    owner.clock.set("2030-05-06T09:30:00Z");
+    agent.fails("RATE_LIMITED", "update_task_details", close.clone());
+    owner.ok("start_task", json!({ "taskId": 1, "agent": "b" }));
+    owner.clock.set("2030-05-06T11:30:00Z");
+
+    agent.fails("CLAIMED", "update_task_details", close.clone());
+    owner.ok("finish_task", json!({ "taskId": 1, "outcome": "released", "agent": "b" }));
+    let closed_at = text(&agent.ok("update_task_details", close)["card"]["closedAt"]);
+    assert!(closed_at.starts_with("2030-05-06T11:"), "{closed_at}");
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use kanbridge_service::Service;
 use kanbridge_testkit::process::Served;
 use kanbridge_testkit::{Plane, Trello};
 use serde_json::{Value, json};
@@ -300,7 +301,11 @@ fn a_token_for_one_board_neither_sees_nor_changes_another() {
 #[test]
 fn a_token_for_a_remote_board_opens_it_by_any_name_and_no_built_in_board_of_that_name() {
     let office = Office::new();
-    office.world.ok("manage_board", json!({ "action": "create_board", "name": BOARD }));
+    // Only a service that knows no tracker lets a built-in board have such a name.
+    let World { service, clock, caller, .. } = &office.world;
+    let alone = Service::open(service.settings().clone(), Vec::new(), clock.clone()).unwrap();
+    let namesake = serde_json::from_value(json!({ "action": "create_board", "name": BOARD })).unwrap();
+    alone.manage_board(caller, &namesake).unwrap();
     let limited = office.client("lim", &["--role", "write", "--board", "https://trello.com/b/launch01"]);
 
     for board in [json!(null), json!("trello:launch01"), json!(BOARD), json!("all")] {
@@ -326,4 +331,15 @@ fn a_write_token_changes_cards_but_no_boards_or_lists() {
     assert_eq!(writer.send("POST", "/import?board=New", &empty_board().to_string()).status, 403);
     assert_eq!(office.others(), before);
     assert_eq!(writer.call("create_task", json!({ "board": "Vault", "title": "x", "labels": ["new"] }))["ok"], true);
+}
+
+#[test]
+fn one_sign_in_never_gets_the_answer_to_anothers_client_token() {
+    let office = Office::new();
+    let [ann, bob] = ["ann", "bob"].map(|name| office.client(name, &["--role", "write"]));
+    let create = |client: &Http| client.call("create_task", json!({ "title": "Fix", "clientToken": "1" }));
+
+    assert_eq!(create(&ann)["outcome"], "applied");
+    assert_eq!(create(&bob)["code"], "CONFLICT");
+    assert_eq!(create(&ann)["replayed"], true);
 }

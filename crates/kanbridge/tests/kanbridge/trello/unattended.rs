@@ -174,3 +174,35 @@ proptest! {
         prop_assert_eq!(state(), before);
     }
 }
+
+#[test]
+fn undoing_a_create_leaves_a_card_that_someone_has_taken_up_on_trello() {
+    let (trello, fixture) = served();
+    let board = fixture.open();
+    let undone_after = |token: &str, edit: Value| {
+        let made = board.write(
+            "create_task",
+            json!({ "title": "one", "description": "Text", "estimate": "1h", "clientToken": token }),
+        );
+        trello.call("PUT", &format!("/cards/{}", text(&made["card"]["id"])), edit);
+        board.write("undo", json!({}))["outcome"].take()
+    };
+
+    assert_eq!(undone_after("a", json!({ "desc": "hours of work" })), "skipped");
+    assert_eq!(undone_after("b", json!({ "idList": DOING })), "skipped");
+    assert_eq!(undone_after("c", json!({ "pos": "top" })), "applied");
+}
+
+#[test]
+fn a_claim_survives_a_move_to_the_list_that_the_settings_call_wip() {
+    let (trello, fixture) = served();
+    trello.call("PUT", &format!("/lists/{TODO}"), json!({ "name": "Bench" }));
+    let world = fixture.configured(json!({ "lists": { "wip": TODO } })).with("TRELLO_ENABLE_WRITES", "true").open();
+    let id = text(&trello.call("POST", "/cards", json!({ "idList": TODO, "name": "one" }))["id"]);
+    world.ok("start_task", json!({ "taskId": id, "agent": "a", "confirm": true }));
+
+    for list in [DOING, TODO] {
+        trello.call("PUT", &format!("/cards/{id}"), json!({ "idList": list }));
+        assert_eq!(world.card(&id)["claimedBy"], "a");
+    }
+}

@@ -30,7 +30,7 @@ impl Service {
         let (key, record) = match (self.noting_refusal(tracker, found), &known) {
             (Err(error), Some(card)) if error.code == Code::RefNotResolved && card.presence == Presence::Here => {
                 let mark = |tx: &kanbridge_store::Tx<'_>| {
-                    Ingest::looking(tx, card.board, started)?.mark(card.state.clone(), None, Presence::Absent)
+                    Ingest::looking(self, tx, card.board, started)?.mark(card.state.clone(), None, Presence::Absent)
                 };
                 return self.store.write(mark).and(Err(error));
             }
@@ -42,7 +42,7 @@ impl Service {
         if known.is_some_and(|card| card.short_link.is_some() && card.short_link != record.short_link) {
             Reader { service: self, source, board, call }.read_layout(&[Part::Board], &[])?;
         }
-        self.store.write(|tx| Ok((board, Ingest::looking(tx, board, started)?.one_card(record)?)))
+        self.store.write(|tx| Ok((board, Ingest::looking(self, tx, board, started)?.one_card(record)?)))
     }
 
     /// In this account's mirrors, even if it has vanished since.

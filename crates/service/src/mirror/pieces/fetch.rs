@@ -166,7 +166,7 @@ impl Reader<'_> {
             }
         }
         service.store.write(|tx| {
-            let mut ingest = Ingest::looking(tx, board.id, started)?;
+            let mut ingest = Ingest::looking(service, tx, board.id, started)?;
             for (home, record) in strangers {
                 blockers.push(record.key.clone());
                 if Some(&home) == board.key.as_ref() {

@@ -107,8 +107,10 @@ impl Job<'_> {
     fn store_listing(self, Listing { cards, out_of, births }: Listing, before: &[CardState]) -> Result<bool> {
         let newest = cards.iter().map(|card| card.active_at).max();
         self.service.store.write(|tx| {
-            let (known, mut ingest) =
-                (self.service.card_states(tx, &tx.head(self.board)?)?, Ingest::looking(tx, self.board, self.started)?);
+            let (known, mut ingest) = (
+                self.service.card_states(tx, &tx.head(self.board)?)?,
+                Ingest::looking(self.service, tx, self.board, self.started)?,
+            );
             ingest.listed_cards(cards, out_of.is_none(), |id| {
                 let version = |cards| cache::find(cards, id).map(|card| card.version).filter(|version| *version > 0);
                 version(before) != version(&known)

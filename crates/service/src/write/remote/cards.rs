@@ -10,7 +10,7 @@ use kanbridge_model::{
 use kanbridge_trackers::{Call, Write};
 
 use super::Sender;
-use crate::mirror::{Reader, store_card};
+use crate::mirror::Reader;
 use crate::resolve::Remote;
 use crate::view::shown_or_id;
 use crate::write::steps::shown;
@@ -316,7 +316,7 @@ impl Sender<'_> {
         if Some(&report.board) != board.key.as_ref() {
             return Err(Error::new(Code::Conflict, format!("{} has left this board", card.mention())));
         }
-        self.service.store.write(|tx| store_card(tx, board.id, &report, self.service.now().at))?;
+        self.service.store.write(|tx| self.service.store_card(tx, board.id, &report, self.service.now().at))?;
         self.site.live.insert(id, report.comments);
         Ok(())
     }

@@ -14,8 +14,9 @@ use kanbridge_store::Entry;
 use kanbridge_trackers::{Target, Tracker, Write};
 use serde_json::json;
 
-use super::prepare::{Work, step_token};
+use super::retry::step_token;
 use super::site::Site;
+use super::work::Work;
 use super::{Job, Written};
 use crate::Service;
 use crate::audit::AuditLog;
