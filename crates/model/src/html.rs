@@ -55,7 +55,7 @@ pub fn to_markdown(html: &str) -> String {
 }
 
 /// `present` is the HTML that `markdown` is an edit of. Tags in the Markdown are text, as in `Vec<String>`.
-pub fn from_markdown(markdown: &str, present: &str) -> String {
+pub(crate) fn from_markdown(markdown: &str, present: &str) -> String {
     let mut kept: HashMap<String, VecDeque<String>> = HashMap::new();
     for block in blocks(present) {
         kept.entry(block.markdown).or_default().push_back(block.html);

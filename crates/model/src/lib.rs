@@ -26,10 +26,11 @@ pub mod record;
 pub mod search;
 mod step;
 mod time;
+mod tracker;
 mod window;
 
 pub use amendment::{Amendment, Landing, Tie, link_name};
-pub use board::{Board, Capabilities, GroupFacts, List, Tag, TagKind, TrackerKind};
+pub use board::{Board, GroupFacts, List, Tag, TagKind};
 pub use card::{Card, CardState, Checklist, Claim, Comment, Extras, Item, Link, Presence, Priority, Standing};
 pub use category::Category;
 pub use coverage::{Gaps, Piece, Span};
@@ -40,6 +41,7 @@ pub use id::{BoardId, CardId, ChangeId, EventId, ListId, TagId};
 pub use names::{clip, pick, quoted, same_name};
 pub use step::{BoardOptions, CommentStyle, Op, Outcome, Step, StepId, Verb, WriteTool};
 pub use time::{Now, Time, When};
+pub use tracker::{Capabilities, TrackerKind};
 pub use window::{WindowArgs, days_to_millis};
 
 /// Gives a fieldless enum the words that stand for it in settings, results and the store.

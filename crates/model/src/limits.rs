@@ -6,7 +6,7 @@ pub const TITLE_CHARS: usize = 16_384;
 pub const NAME_CHARS: usize = 200;
 /// The description of a list, a group or a board.
 pub const BLURB_CHARS: usize = 2000;
-pub const TEXT_BYTES: usize = 1 << 20;
+const TEXT_BYTES: usize = 1 << 20;
 pub const REQUEST_BYTES: usize = 4 << 20;
 pub const SUBTASKS_A_CALL: usize = 200;
 pub const SUBTASK_DEPTH: usize = 8;

@@ -68,8 +68,4 @@ impl Service {
             empty.map(|(key, _)| format!("{tracker}.autonomous.{key} is empty, which permits nothing")).collect();
         Checkup { tracker, health, set: Vec::new(), unset: Vec::new(), finding, writes: mode.word(), advice }
     }
-
-    pub fn mode(&self, tracker: TrackerKind) -> Mode {
-        Mode::of(self.settings.read_only, tracker == TrackerKind::Local, self.settings.policy(tracker))
-    }
 }

@@ -141,7 +141,7 @@ fn beside(file: &Path) -> Result<NamedTempFile> {
 }
 
 /// A reader that has gone, as `head` does, wanted no more.
-pub fn unwritable(error: io::Error) -> Error {
+fn unwritable(error: io::Error) -> Error {
     let code = if error.kind() == io::ErrorKind::BrokenPipe { Code::Cancelled } else { Code::InvalidInput };
     Error::new(code, format!("the output cannot be written: {error}"))
 }

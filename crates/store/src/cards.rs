@@ -47,7 +47,6 @@ macro_rules! select_cards {
 }
 
 /// The small enums of a card share one column, three bits each, in the order in which they are declared.
-/// The queries below rely on a card that takes up a place in its list having the low four bits clear.
 fn flags(card: &CardState) -> u32 {
     u32::from(card.archived)
         | (card.presence as u32) << 1
@@ -55,6 +54,21 @@ fn flags(card: &CardState) -> u32 {
         | u32::from(card.placeholder) << 5
         | (card.priority as u32) << 6
         | (card.standing as u32) << 9
+}
+
+/// The condition on `flags` for a card whose presence is `Here`.
+macro_rules! is_here {
+    () => {
+        "flags & 14 = 0"
+    };
+}
+pub(crate) use is_here;
+
+/// Here and not archived, so it takes up a place in its list.
+macro_rules! has_place {
+    () => {
+        "flags & 15 = 0"
+    };
 }
 
 fn flag<T: Copy>(all: &[T], flags: u32, shift: u32) -> Result<T> {
@@ -156,13 +170,16 @@ impl Tx<'_> {
     }
 
     pub fn card_keys(&self, board: BoardId) -> Result<Vec<String>> {
-        let sql = "SELECT key FROM cards JOIN card_texts ON card_id = id
-            WHERE board_id = ?1 AND key IS NOT NULL AND flags & 14 = 0";
+        let sql = concat!(
+            "SELECT key FROM cards JOIN card_texts ON card_id = id
+            WHERE board_id = ?1 AND key IS NOT NULL AND ",
+            is_here!()
+        );
         self.all(sql, params![board], |mut row| row.take())
     }
 
     pub fn children(&self, parent: CardId) -> Result<Vec<CardId>> {
-        let sql = "SELECT id FROM cards WHERE parent_id = ?1 AND flags & 14 = 0 ORDER BY abs(id)";
+        let sql = concat!("SELECT id FROM cards WHERE parent_id = ?1 AND ", is_here!(), " ORDER BY abs(id)");
         self.all(sql, params![parent], |mut row| row.take())
     }
 
@@ -174,20 +191,30 @@ impl Tx<'_> {
     }
 
     pub fn cards_in_list(&self, list: ListId) -> Result<Vec<CardId>> {
-        self.all("SELECT id FROM cards WHERE list_id = ?1 AND flags & 14 = 0", params![list], |mut row| row.take())
+        self.all(concat!("SELECT id FROM cards WHERE list_id = ?1 AND ", is_here!()), params![list], |mut row| {
+            row.take()
+        })
     }
 
     /// What surrounds a place among the visible cards of a list.
     pub fn slot(&self, list: ListId, place: Place, moving: CardId, following: usize) -> Result<Slot> {
         let placed = |mut row: Row<'_>| Ok((row.take()?, row.take()?));
         let before = |position: f64, id: CardId| {
-            let sql = "SELECT position FROM cards WHERE list_id = ?1 AND flags & 15 = 0 AND id <> ?2
-                AND position <= ?3 AND (position < ?3 OR id < ?4) ORDER BY position DESC LIMIT 1";
+            let sql = concat!(
+                "SELECT position FROM cards WHERE list_id = ?1 AND ",
+                has_place!(),
+                " AND id <> ?2
+                AND position <= ?3 AND (position < ?3 OR id < ?4) ORDER BY position DESC LIMIT 1"
+            );
             self.one(sql, params![list, moving, position, id], |mut row| row.take())
         };
         let from = |position: f64, id: CardId, skip: usize| {
-            let sql = "SELECT id, position FROM cards WHERE list_id = ?1 AND flags & 15 = 0 AND id <> ?2
-                AND position >= ?3 AND (position > ?3 OR id >= ?4) ORDER BY position, id LIMIT ?5 OFFSET ?6";
+            let sql = concat!(
+                "SELECT id, position FROM cards WHERE list_id = ?1 AND ",
+                has_place!(),
+                " AND id <> ?2
+                AND position >= ?3 AND (position > ?3 OR id >= ?4) ORDER BY position, id LIMIT ?5 OFFSET ?6"
+            );
             self.all(sql, params![list, moving, position, id, following, skip], placed)
         };
         let following: Vec<(CardId, f64)> = match place {

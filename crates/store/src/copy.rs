@@ -9,6 +9,7 @@ use std::path::Path;
 use kanbridge_model::search::fold;
 use kanbridge_model::{ChangeId, Code, Error, Result};
 
+use crate::cards::is_here;
 use crate::engine::{Connection, Engine, Value, params};
 use crate::postgres::Postgres;
 use crate::sqlite::Sqlite;
@@ -92,7 +93,7 @@ fn copy(from: &Tx<'_>, to: &Tx<'_>, tables: &[Table], progress: CopyProgress<'_>
         copied.push((table.name.clone(), sent.0));
     }
     // Each engine's search index is its own, so it is built afresh.
-    let sql = "SELECT id, title, description FROM cards JOIN card_texts ON card_id = id WHERE flags & 14 = 0";
+    let sql = concat!("SELECT id, title, description FROM cards JOIN card_texts ON card_id = id WHERE ", is_here!());
     from.each(sql, &[], |mut row| {
         let (card, title, description) = (row.take()?, row.take::<String>()?, row.take::<String>()?);
         to.connection.index(card, Some((&fold(&title), &fold(&description))))

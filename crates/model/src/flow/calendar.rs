@@ -50,7 +50,7 @@ impl Calendar {
         self.days.iter().zip(self.edges.windows(2)).map(|(day, edges)| (*day, Span { from: edges[0], to: edges[1] }))
     }
 
-    pub fn period_of(&self, at: Time) -> Option<usize> {
+    pub(crate) fn period_of(&self, at: Time) -> Option<usize> {
         self.edges.partition_point(|edge| *edge <= at).checked_sub(1).filter(|period| *period < self.count())
     }
 

@@ -63,7 +63,7 @@ impl Stay {
         self.place.is_known() && self.place.is_shown() && !self.place.completed && !self.category.is_final()
     }
 
-    pub fn is_wip(&self) -> bool {
+    pub(crate) fn is_wip(&self) -> bool {
         self.started && self.is_open()
     }
 }

@@ -10,8 +10,9 @@ use serde_with::skip_serializing_none;
 use super::{Age, Answer, Asking, BoardTotal, Source};
 use crate::mirror::Need;
 use crate::page::{Page, Pager};
+use crate::resolve::built_in_named;
 use crate::view::{Number, flag, short, shown_or_id, some};
-use crate::{Caller, PageArgs, Service};
+use crate::{Caller, MAIN, PageArgs, Service};
 
 #[derive(Debug, Default, Clone, Deserialize, JsonSchema)]
 pub struct BoardArgs {
@@ -188,7 +189,7 @@ impl Service {
         }
         // Someone whose one tracker refuses them must not be told that they have a single empty board.
         if let ([(_, error), ..], [] | [BoardRow { tracker: TrackerKind::Local, .. }]) = (&failures[..], &rows[..])
-            && !self.store.read(|tx| tx.has_cards(kanbridge_model::BoardId(1)))?
+            && !self.store.read(|tx| built_in_named(tx, MAIN)?.map_or(Ok(false), |main| tx.has_cards(main)))?
         {
             return Err(error.clone());
         }

@@ -8,12 +8,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::summary::summary;
 use super::task::name_of;
 use super::{Answer, Asking, BoardArgs, Source};
 use crate::mirror::Need;
 use crate::page::{Pager, cursor, parse_cursor};
 use crate::resolve::given;
-use crate::view::{flag, summary};
+use crate::view::flag;
 use crate::{Caller, PageArgs, Service};
 
 /// Clients give up on a call after a minute.

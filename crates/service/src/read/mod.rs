@@ -10,6 +10,7 @@ mod lookups;
 mod moves;
 mod scan;
 mod search;
+mod summary;
 mod task;
 mod today;
 

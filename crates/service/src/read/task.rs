@@ -8,11 +8,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::summary::summary;
 use super::{Age, Answer};
 use crate::mirror::{Need, Stale};
 use crate::page::{cursor, fitting, json_length, parse_cursor, row_limit};
 use crate::resolve::{CardRef, Remote, given};
-use crate::view::{CardView, flag, short, shown_or_id, some, summary};
+use crate::view::{CardView, flag, short, shown_or_id, some};
 use crate::{Caller, PageArgs, Service};
 
 const HISTORY_ROWS: usize = 10;
@@ -178,10 +179,10 @@ impl Service {
             (history, Ok(card)) => Ok((card.id, history.ok(), None)),
             (_, Err(error)) => {
                 let Some(card) = self.mirrored_card(remote)?.filter(|_| error.is_outage()) else { return Err(error) };
-                let (sync, created) =
+                let (sync, active_at) =
                     self.store.read(|tx| Ok((tx.head(card.board)?.sync, tx.brief_card(card.id)?.active_at)))?;
                 // The card's text is known to be no older than the last reading of all text, or its own last activity.
-                let as_of = sync.text_as_of.unwrap_or(created);
+                let as_of = sync.text_as_of.unwrap_or(active_at);
                 Ok((card.id, None, Some(Stale { as_of, cause: error })))
             }
         }

@@ -135,6 +135,10 @@ impl<'a> Request<'a> {
 }
 
 impl Service {
+    pub fn mode(&self, tracker: TrackerKind) -> Mode {
+        Mode::of(self.settings.read_only, tracker == TrackerKind::Local, self.settings.policy(tracker))
+    }
+
     /// The fence around built-in boards is for agents. A person at the web board stands outside it.
     pub(crate) fn mode_for(&self, caller: &Caller<'_>, tracker: TrackerKind) -> Mode {
         match self.mode(tracker) {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use kanbridge_model::guard::Mode;
 use kanbridge_model::plan::{Cards, Place, Slot};
 use kanbridge_model::record::EventRecord;
 use kanbridge_model::{
@@ -10,11 +11,15 @@ use kanbridge_model::{
 };
 use kanbridge_store::{Lock, Tx};
 use kanbridge_trackers::{Call, Tracker};
+use serde_json::json;
 
 use super::Job;
 use crate::Service;
 use crate::mirror::Need;
 use crate::resolve::{BoardRef, CardRef, Remote, given};
+use crate::view::short;
+
+const CANDIDATES: usize = 5;
 
 #[derive(Clone)]
 pub(super) enum Subject<'a> {
@@ -202,6 +207,36 @@ impl Job<'_> {
             _turn: turn,
             ..Site::default()
         })
+    }
+
+    /// An unattended agent that has lost track of a card is shown the last ones made within its scope.
+    pub(super) fn with_candidates(&self, error: Error) -> Error {
+        if error.code != Code::RefNotResolved
+            || !matches!(self.request.subject, Subject::Card(_))
+            || error.details.contains_key("choices")
+        {
+            return error;
+        }
+        let candidates = self.service.store.read(|tx| {
+            let mut candidates = Vec::new();
+            for card in tx.recent_creates(10 * CANDIDATES)?.into_iter().filter_map(|id| tx.brief_card(id).ok()) {
+                let board = tx.head(card.board)?.board;
+                if self.service.settings.policy(board.tracker).autonomous.scope.has_board(&board)
+                    && self.service.mode(board.tracker) == Mode::Autonomous
+                    && self.caller.grant.check(&board).is_ok()
+                {
+                    candidates.push(
+                        json!({ "id": board.card_id(card.id, card.key.as_deref()), "title": short(&card.title) }),
+                    );
+                }
+            }
+            candidates.truncate(CANDIDATES);
+            Ok(candidates)
+        });
+        match candidates {
+            Ok(candidates) if !candidates.is_empty() => error.with("candidates", candidates),
+            _ => error,
+        }
     }
 
     pub(super) fn board(&self, tx: &Tx<'_>, id: BoardId) -> Result<Arc<Board>> {

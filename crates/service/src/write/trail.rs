@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use kanbridge_model::guard::Mode;
-use kanbridge_model::{Code, Error, Op, Outcome, Result, Verb, same_name};
+use kanbridge_model::{Error, Op, Outcome, Result, Verb};
 use kanbridge_store::Tx;
 use serde_json::{Map, Value, json};
 
@@ -12,8 +11,6 @@ use super::site::Subject;
 use super::steps::object;
 use super::work::Work;
 use crate::view::{public_id, short};
-
-const CANDIDATES: usize = 5;
 
 pub(super) type Line = Map<String, Value>;
 
@@ -78,39 +75,5 @@ impl Job<'_> {
             line.insert("user".into(), json!(self.service.confirmed_user(tool)));
         }
         line
-    }
-
-    /// An unattended agent that has lost track of a card is shown the last ones made within its scope.
-    pub(super) fn with_candidates(&self, error: Error) -> Error {
-        if error.code != Code::RefNotResolved
-            || !matches!(self.request.subject, Subject::Card(_))
-            || error.details.contains_key("choices")
-        {
-            return error;
-        }
-        let candidates = self.service.store.read(|tx| {
-            let mut candidates = Vec::new();
-            for card in tx.recent_creates(10 * CANDIDATES)?.into_iter().filter_map(|id| tx.brief_card(id).ok()) {
-                let board = tx.head(card.board)?.board;
-                let scope = &self.service.settings.policy(board.tracker).autonomous.scope.boards;
-                let in_scope = scope
-                    .iter()
-                    .any(|entry| same_name(entry, board.public_id()) || Some(entry) == board.short_link.as_ref());
-                if in_scope
-                    && self.service.mode(board.tracker) == Mode::Autonomous
-                    && self.caller.grant.check(&board).is_ok()
-                {
-                    candidates.push(
-                        json!({ "id": board.card_id(card.id, card.key.as_deref()), "title": short(&card.title) }),
-                    );
-                }
-            }
-            candidates.truncate(CANDIDATES);
-            Ok(candidates)
-        });
-        match candidates {
-            Ok(candidates) if !candidates.is_empty() => error.with("candidates", candidates),
-            _ => error,
-        }
     }
 }

@@ -5,6 +5,7 @@
 mod amendments;
 mod cards;
 mod layout;
+mod read_back;
 
 use std::sync::Arc;
 
@@ -106,7 +107,7 @@ impl Job<'_> {
     }
 }
 
-/// A server can fail after it has done the work.
+/// A server can fail after it has done the work. 449 is Trello's status for a request of which a part failed.
 fn may_have_landed(error: &Error) -> bool {
     let status = error.details.get("status").and_then(serde_json::Value::as_u64);
     error.code == Code::OutcomeUnknown || status.is_some_and(|status| status >= 500 || status == 449)
