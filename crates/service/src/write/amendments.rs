@@ -117,7 +117,7 @@ impl Service {
         let to = self.audited(caller, &request, |_| {
             let wanted = given(Some(&args.to_board)).ok_or_else(|| Error::invalid("toBoard is empty; name a board"))?;
             let (to, _) = self.open_board(caller, &self.resolve_board(caller, Some(wanted))?, Need::default())?;
-            Ok(self.store.read(|tx| tx.head(to))?.board)
+            self.store.read(|tx| self.board(tx, to))
         })?;
         let copy = args.copy == Some(true);
         self.write(caller, &request.naming_no_tags(), &|plan, scope| {
