@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use kanbridge_model::{Result, inert};
+use kanbridge_model::{Result, advice, inert};
 
 use crate::commands::{
     add, answer, backup, call, completions, connect, doctor, export, gateway, import, init, log, ls, migrate,
@@ -107,7 +107,7 @@ enum Command {
 fn main() -> ExitCode {
     let cli = Cli::parse();
     run(cli).unwrap_or_else(|error| {
-        eprintln!("kanbridge: {}", inert::text(&error.message));
+        eprintln!("kanbridge: {}", inert::text(&advice::in_shell(&error.message)));
         answer::exit_code_of(error.code)
     })
 }

@@ -34,12 +34,17 @@ impl std::fmt::Display for Cell {
     }
 }
 
-/// A column with nothing in it is left out, and so is a row of empty headings.
+/// Cut to the terminal's width, if there is one.
 pub(crate) fn render<const N: usize>(headings: [&str; N], rows: Vec<[Cell; N]>) -> String {
+    render_within(Term::stdout().size_checked().map(|(_, width)| width), headings, rows)
+}
+
+/// A column with nothing in it is left out, and so is a row of empty headings.
+pub(crate) fn render_within<const N: usize>(room: Option<u16>, headings: [&str; N], rows: Vec<[Cell; N]>) -> String {
     let widest = |column: usize| rows.iter().map(|row| measure_text_width(&row[column].text)).max().unwrap_or(0);
     let used = (0..N).map(|column| (column, widest(column))).filter(|(_, width)| *width > 0);
     let mut columns: Vec<_> = used.map(|(column, width)| (column, width.max(headings[column].len()))).collect();
-    if let Some((_, room)) = Term::stdout().size_checked() {
+    if let Some(room) = room {
         while columns.iter().map(|(_, width)| width + GAP.len()).sum::<usize>() > usize::from(room) + GAP.len() {
             match columns.iter_mut().max_by_key(|(_, width)| *width) {
                 Some((_, width)) if *width > NARROWEST => *width -= 1,

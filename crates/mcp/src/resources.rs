@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use kanbridge_model::{Result, clip, inert};
+use kanbridge_model::{Result, clip, counted, inert};
 use kanbridge_service::read::{Age, BoardArgs};
 use kanbridge_service::view::CardView;
 use kanbridge_service::{Caller, Service};
@@ -36,8 +36,8 @@ fn board(service: &Service, caller: &Caller<'_>) -> Result<String> {
     let answer = service.overview(caller, None)?;
     let mut text = heading(&answer.board, &answer.age);
     for column in answer.facts.columns {
-        let _ =
-            writeln!(text, "\n## {} ({} cards, {} points)", inert::line(&column.name), column.count, column.points.0);
+        let (cards, points) = (counted(column.count, "card"), counted(column.points.0, "point"));
+        let _ = writeln!(text, "\n## {} ({cards}, {points})", inert::line(&column.name));
         for (card, subtasks) in &column.cards {
             let subtasks = subtasks.map_or(String::new(), |(done, all)| format!(", subtasks {done}/{all}"));
             let _ = writeln!(text, "{}{subtasks}", line(card));
@@ -54,13 +54,13 @@ pub(crate) fn today(service: &Service, caller: &Caller<'_>) -> Result<String> {
     let (day, mut text) = (answer.facts, heading(&answer.board, &answer.age));
     let _ = writeln!(
         text,
-        "\n{}: {} cards and {} points closed today. {} active cards, {} overdue. {} points remaining, {} of them in the backlog.",
+        "\n{}: {} and {} closed today. {}, {} overdue. {} remaining, {} of them in the backlog.",
         day.date,
-        day.cards_closed_today,
-        day.points_closed_today.0,
-        day.active_cards,
+        counted(day.cards_closed_today, "card"),
+        counted(day.points_closed_today.0, "point"),
+        counted(day.active_cards, "active card"),
         day.overdue_cards,
-        day.points_remaining.0,
+        counted(day.points_remaining.0, "point"),
         day.backlog_points.0
     );
     for (name, cards, count) in

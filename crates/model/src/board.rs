@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::advice::{ADD_LIST, LIST_GROUPS};
 use crate::{
     BoardId, CardId, CardState, Category, Error, ListId, Presence, Result, TagId, Time, TrackerKind, When, pick,
     same_name,
@@ -123,7 +124,7 @@ impl Board {
         let unstarted = self.open_lists().find(|list| matches!(list.category, Category::Backlog | Category::Unstarted));
         unstarted
             .or_else(|| self.open_lists().next())
-            .ok_or_else(|| Error::invalid(format!("{} has no open list; add one with manage_board", self.name)))
+            .ok_or_else(|| Error::invalid(format!("{} has no open list; {ADD_LIST}", self.name)))
     }
 
     /// By id, or by name. An open list wins over archived ones of the same name.
@@ -174,7 +175,7 @@ impl Board {
             {
                 return Err(error);
             }
-            let none = || Error::unresolved(format!("{} has no current cycle; get_board_groups lists them", self.name));
+            let none = || Error::unresolved(format!("{} has no current cycle; {LIST_GROUPS}", self.name));
             self.current_cycle(now).ok_or_else(none)
         })
     }

@@ -2,6 +2,7 @@
 //!
 //! Only this module can make the `Permit` that a tracker's write method takes.
 
+use crate::advice::CONFIRM;
 use crate::policy::{Policy, RateLimit};
 use crate::{Amendment, Board, Code, Edit, Error, Field, Op, Result, Step, Time, Verb};
 
@@ -71,8 +72,7 @@ pub fn check(mode: Mode, confirmed: bool, policy: &Policy, board: &Board, steps:
             return Err(Error::new(Code::WritesDisabled, message));
         }
         Mode::Confirm if !confirmed && !only_settings => {
-            let message = "show the user this change (dryRun previews it), then repeat the call with confirm: true";
-            return Err(Error::new(Code::ConfirmationRequired, message));
+            return Err(Error::new(Code::ConfirmationRequired, CONFIRM));
         }
         Mode::Autonomous => fence(policy, board, steps)?,
         _ => {}

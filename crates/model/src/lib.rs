@@ -2,6 +2,7 @@
 //!
 //! Nothing here does I/O or reads a clock: the time and the zone are arguments.
 
+pub mod advice;
 mod amendment;
 mod board;
 mod card;
@@ -38,7 +39,7 @@ pub use error::{Code, Error, Result};
 pub use event::{Event, EventDetail, Kinds};
 pub use field::{Edit, Field};
 pub use id::{BoardId, CardId, ChangeId, EventId, ListId, TagId};
-pub use names::{clip, pick, quoted, same_name};
+pub use names::{clip, counted, pick, quoted, same_name};
 pub use step::{BoardOptions, CommentStyle, Op, Outcome, Step, StepId, Verb, WriteTool};
 pub use time::{Now, Time, When};
 pub use tracker::{Capabilities, TrackerKind};

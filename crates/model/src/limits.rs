@@ -50,6 +50,6 @@ pub fn points(points: f64) -> Result<f64> {
     if (0.0..=POINTS).contains(&points) {
         Ok(points)
     } else {
-        Err(Error::invalid(format!("storyPoints must be from 0 to {POINTS}, not {points}")))
+        Err(Error::invalid(format!("story points must be from 0 to {POINTS}, not {points}")))
     }
 }

@@ -65,3 +65,9 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
 pub fn quoted(text: &str) -> String {
     format!("{:?}", clip(text, 80))
 }
+
+/// "1 card", or "2 cards".
+pub fn counted(number: impl std::fmt::Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}

@@ -1,7 +1,7 @@
 //! Checking each connection: what is set, whether it works, as whom, and how to fix it.
 
 use kanbridge_model::guard::Mode;
-use kanbridge_model::{Result, TrackerKind};
+use kanbridge_model::{Result, TrackerKind, counted};
 use kanbridge_trackers::{Call, Tracker};
 use serde::Serialize;
 
@@ -40,7 +40,7 @@ impl Service {
             let (me, boards) = (tracker.me(Call::STEADY)?, tracker.boards(Call::STEADY)?);
             let open = boards.iter().filter(|board| !board.closed).count();
             let (name, address) = (me.handle.unwrap_or(me.name), tracker.identity()?.address);
-            Ok(format!("signed in to {address} as {name}, who sees {open} open boards"))
+            Ok(format!("signed in to {address} as {name}, who sees {}", counted(open, "open board")))
         };
         let (health, finding) = match probe() {
             Ok(finding) => (Health::Working, finding),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kanbridge_model::advice::LIST_ALL;
 use kanbridge_model::guard::Role;
 use kanbridge_model::{Board, Code, Error, Result, TrackerKind, same_name};
 
@@ -53,5 +54,5 @@ impl Grant {
 
 /// Names nothing of the board.
 pub(crate) fn out_of_sight() -> Error {
-    Error::unresolved("that is not on a board that this sign-in can see; get_boards lists those")
+    Error::unresolved(format!("that is not on a board that this sign-in can see; {LIST_ALL}"))
 }

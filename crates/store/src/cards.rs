@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::{ControlFlow, RangeInclusive};
 
+use kanbridge_model::advice::FIND_CARD;
 use kanbridge_model::plan::{Place, Slot};
 use kanbridge_model::search::{self, Query};
 use kanbridge_model::{
@@ -128,7 +129,7 @@ fn list_or_null<T: serde::Serialize>(items: &[T]) -> Result<Option<String>> {
 }
 
 fn missing(id: CardId) -> Error {
-    Error::unresolved(format!("there is no card #{id}; find its id with search_tasks"))
+    Error::unresolved(format!("there is no card #{id}; {FIND_CARD}"))
 }
 
 impl Tx<'_> {

@@ -50,15 +50,7 @@ pub(crate) async fn import(visitor: Visitor, Query(upload): Query<Upload>, body:
         }
         report
     });
-    Ok(notes::imported(&report.await.map_err(in_the_dialogs_words)?))
-}
-
-/// The advice names an option of the command line, where the dialog has a field.
-fn in_the_dialogs_words(mut error: Error) -> Error {
-    if let Some((problem, _)) = error.message.rsplit_once("; ").filter(|_| error.details.contains_key("option")) {
-        error.message = format!("{problem}; say which under “Dates and encoding”");
-    }
-    error
+    Ok(notes::imported(&report.await?))
 }
 
 /// The export is finished before it is sent, so a failure is an error and never a short file.

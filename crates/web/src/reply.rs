@@ -23,7 +23,7 @@ impl Refusal {
 
     /// For a request that the browser will show whole.
     pub(crate) fn page(error: Error) -> Self {
-        Self::new(error.code, shell::problem_page(&error.message))
+        Self::new(error.code, shell::problem_page(&error))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use jiff::tz::TimeZone;
-use kanbridge_model::{Code, Error, Outcome, Result, When, inert};
+use kanbridge_model::{Code, Error, Outcome, Result, When, advice, inert};
 use kanbridge_service::read::Answer;
 use kanbridge_service::write::{WriteArgs, Written};
 use serde::Serialize;
@@ -72,7 +72,10 @@ impl On {
             warn_if_stale(&answer.age);
             for board in answer.per_board.iter().flatten() {
                 board.error.iter().for_each(|error| {
-                    eprintln!("kanbridge: {}", inert::line(&format!("{} is left out: {error}", board.board)))
+                    eprintln!(
+                        "kanbridge: {}",
+                        inert::line(&format!("{} is left out: {}", board.board, advice::in_shell(error)))
+                    )
                 });
             }
             in_words(answer)

@@ -4,7 +4,7 @@ use std::io::BufWriter;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use kanbridge_model::{Code, Result, inert};
+use kanbridge_model::{Code, Result, counted, inert};
 use kanbridge_service::Caller;
 use kanbridge_service::export::Format;
 
@@ -46,8 +46,8 @@ pub(crate) fn run(setup: &Setup, args: &Args) -> Result<ExitCode> {
     warn_if_stale(&report.age);
     if let Some(file) = &args.output {
         super::print(&format!(
-            "Exported {} cards of {} to {}",
-            report.cards,
+            "Exported {} of {} to {}",
+            counted(report.cards, "card"),
             inert::line(&report.board),
             file.display()
         ));

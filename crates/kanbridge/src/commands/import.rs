@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use kanbridge_model::{Result, inert};
+use kanbridge_model::{Result, counted, inert};
 use kanbridge_service::Caller;
 use kanbridge_service::import::{DateOrder, ImportOptions, ImportReport};
 use kanbridge_service::read::Range;
@@ -57,17 +57,24 @@ pub(crate) fn run(setup: &Setup, args: &Args) -> Result<ExitCode> {
 }
 
 fn in_words(report: &ImportReport) -> String {
-    let ImportReport { lists, cards, members, labels, checklists, attachments, comments, actions, .. } = report;
-    let mut lines = vec![format!(
-        "{} {:?}: {lists} lists, {cards} cards, {members} members, {labels} labels, {checklists} checklists, {attachments} \
-         attachments, {comments} comments, {actions} actions.",
-        if report.created { "Imported" } else { "Updated" },
-        report.board
-    )];
+    let parts = [
+        (report.lists, "list"),
+        (report.cards, "card"),
+        (report.members, "member"),
+        (report.labels, "label"),
+        (report.checklists, "checklist"),
+        (report.attachments, "attachment"),
+        (report.comments, "comment"),
+        (report.actions, "action"),
+    ];
+    let parts = parts.map(|(number, noun)| counted(number, noun)).join(", ");
+    let mut lines =
+        vec![format!("{} {:?}: {parts}.", if report.created { "Imported" } else { "Updated" }, report.board)];
     if !report.created {
-        let ImportReport { cards_added, cards_updated, cards_removed, actions_added, .. } = report;
+        let (cards, actions) = (counted(report.cards_added, "card"), counted(report.actions_added, "new action"));
         lines.push(format!(
-            "{cards_added} cards added, {cards_updated} updated, {cards_removed} removed; {actions_added} new actions."
+            "{cards} added, {} updated, {} removed; {actions}.",
+            report.cards_updated, report.cards_removed
         ));
     }
     lines.push(history(&report.history_gaps));
@@ -76,7 +83,7 @@ fn in_words(report: &ImportReport) -> String {
         let named =
             kept.iter().take(MOST_EDITS_NAMED).map(|kept| format!("{} of {}", kept.field, inert::line(&kept.what)));
         let more = if kept.len() > MOST_EDITS_NAMED { "; --json lists them all" } else { "" };
-        lines.push(format!("Kept {} local edits: {}{more}.", kept.len(), Vec::from_iter(named).join(", ")));
+        lines.push(format!("Kept {}: {}{more}.", counted(kept.len(), "local edit"), Vec::from_iter(named).join(", ")));
     }
     if !report.left_out.is_empty() {
         let counts = report.left_out.iter().map(|(what, count)| format!("{what}: {count}"));

@@ -57,7 +57,8 @@ pub(crate) fn run(setup: &Setup, args: Args) -> Result<ExitCode> {
         eprintln!("The log has no matching line.");
     } else {
         let headings = ["TIME", "CHANGE", "SESSION", "BY", "VERB", "OUTCOME", "CARD", "DETAIL"];
-        print_styled(&table::render(headings, lines.iter().map(row).collect()));
+        // Not cut, since a session's name is needed whole to undo it.
+        print_styled(&table::render_within(None, headings, lines.iter().map(row).collect()));
     }
     Ok(ExitCode::SUCCESS)
 }

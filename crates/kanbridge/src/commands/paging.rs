@@ -1,6 +1,6 @@
 //! How many cards a command lists, over as many of a tool's pages as that takes.
 
-use kanbridge_model::{Result, inert, limits};
+use kanbridge_model::{Result, counted, inert, limits};
 use kanbridge_service::read::Answer;
 use kanbridge_service::{Page, PageArgs};
 
@@ -41,8 +41,7 @@ pub(crate) fn with_count(table: &str, shown: usize, total: usize, board: &str) -
     let board = inert::line(board);
     let count = match total {
         0 => return format!("No matching card on {board}"),
-        1 => format!("1 card on {board}"),
-        _ if shown == total => format!("{total} cards on {board}"),
+        _ if shown == total => format!("{} on {board}", counted(total, "card")),
         _ => format!("{shown} of {total} cards on {board}; --all shows the rest"),
     };
     format!("{table}\n{}", console::style(count).dim())

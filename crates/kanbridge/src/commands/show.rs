@@ -2,9 +2,10 @@
 
 use std::process::ExitCode;
 
+use clap::builder::RangedU64ValueParser;
 use console::{Style, style};
 use jiff::tz::TimeZone;
-use kanbridge_model::{Result, When, inert};
+use kanbridge_model::{Result, When, inert, limits};
 use kanbridge_service::PageArgs;
 use kanbridge_service::read::{FullCard, Related, TaskArgs};
 
@@ -17,7 +18,7 @@ pub(crate) struct Args {
     /// A card's number, id or URL
     card: String,
     /// How many of the newest comments to show
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=limits::PAGE_ROWS as u64))]
     comments: Option<usize>,
     #[command(flatten)]
     on: On,

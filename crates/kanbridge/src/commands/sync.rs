@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use kanbridge_model::{Result, inert};
+use kanbridge_model::{Result, advice, counted, inert};
 use kanbridge_service::Caller;
 
 use super::{exit_code, import, print, print_json};
@@ -42,11 +42,11 @@ pub(crate) fn run(setup: &Setup, args: &Args) -> Result<ExitCode> {
     for report in reports.iter().filter(|_| !args.json) {
         let name = inert::line(&report.board);
         match &report.error {
-            Some(error) => eprintln!("{name}: {}", inert::line(error)),
+            Some(error) => eprintln!("{name}: {}", inert::line(&advice::in_shell(error))),
             None => print(&format!(
-                "{name}: {} cards, {} actions. {}",
-                report.cards,
-                report.actions,
+                "{name}: {}, {}. {}",
+                counted(report.cards, "card"),
+                counted(report.actions, "action"),
                 import::history(&report.history_gaps)
             )),
         }

@@ -64,5 +64,5 @@ fn list(tokens: &[TokenRow]) {
         let boards = boards.as_ref().map_or("every board".into(), |boards| boards.join(", "));
         [name, role.word(), &created_at.to_string(), &boards].map(Cell::new)
     };
-    print_styled(&table::render([""; 4], tokens.iter().map(row).collect()));
+    print_styled(&table::render_within(None, [""; 4], tokens.iter().map(row).collect()));
 }

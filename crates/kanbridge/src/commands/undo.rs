@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use kanbridge_model::{Outcome, Result};
+use kanbridge_model::{Outcome, Result, counted};
 use kanbridge_service::write::{StepView, UndoArgs};
 
 use super::answer::{Writing, mention};
@@ -30,8 +30,7 @@ pub(crate) fn run(setup: &Setup, args: Args) -> Result<ExitCode> {
                 let state = if card.archived.is_some() { "archived".into() } else { format!("in {}", card.status) };
                 format!("a change; {} is {state}: {}", mention(card.id.as_deref().unwrap_or_default()), card.title)
             }
-            (_, 1) => format!("1 step on {}", written.board),
-            (_, steps) => format!("{steps} steps on {}", written.board),
+            (_, steps) => format!("{} on {}", counted(steps, "step"), written.board),
         };
         let reasons = skipped.iter().filter_map(|step| step.details.get("reason")?.as_str());
         reasons.fold(what, |text, reason| format!("{text}; left as it is: {reason}"))

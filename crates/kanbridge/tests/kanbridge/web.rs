@@ -22,7 +22,9 @@ pub struct Reply {
 
 impl Tab {
     pub fn open(setup: &Setup) -> Self {
-        let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        // The server may close a connection whose body it refused unread, so none is used twice.
+        let config = ureq::Agent::config_builder().max_idle_connections(0);
+        let agent = config.http_status_as_error(false).proxy(None).build().into();
         Self { served: setup.serve(), agent }
     }
 
@@ -133,12 +135,15 @@ fn the_stream_tells_only_of_its_own_board() {
 #[test]
 fn bad_input_is_refused_with_its_cause() {
     let world = World::new();
+    world.create(json!({ "title": "a" }));
     let tab = Tab::open(&world.setup);
     let refusals = [
         (tab.get("/nowhere"), 404, "no page"),
         (tab.get("/?board=nowhere"), 404, "No board is called"),
         (tab.get("/?priority=soonish"), 400, "urgent"),
         (tab.get("/cards/0"), 404, "names no card"),
+        (tab.get("/cards/9"), 404, "no card #9; search for its title"),
+        (tab.post("/import?board=main", &empty_board()), 409, "under “Board name”"),
         (tab.get("/parts/board?columns=1:x"), 400, "ursor"),
         (tab.get("/parts/board?columns=x"), 400, "numbers of lists"),
         (tab.post("/actions/forget", &json!({})), 404, "no action"),

@@ -1,6 +1,7 @@
 //! Adding, ticking and removing checklist items.
 
 use super::Plan;
+use crate::advice::USE_SUBTASKS;
 use crate::{Card, CardId, Field, Item, Op, Result, Step, Verb, limits, pick, same_name};
 
 impl Plan<'_> {
@@ -36,7 +37,7 @@ impl Plan<'_> {
     }
 
     pub(super) fn require_checklists(&self) -> Result<()> {
-        self.require(self.can().checklists, "checklists (use break_down_task, or - [ ] lines in the description)")
+        self.require(self.can().checklists, &format!("checklists ({USE_SUBTASKS})"))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::Plan;
 use super::rules::violation;
+use crate::advice::{READ_AGAIN, USE_CHECKLIST};
 use crate::footer::{self, Footer};
 use crate::{
     Card, CardId, CardState, Category, Code, Error, Field, Op, Priority, Result, Standing, Step, TagId, TagKind, Time,
@@ -120,11 +121,7 @@ impl Plan<'_> {
         if card.version == expected {
             return Ok(());
         }
-        let message = format!(
-            "{} is at version {}, not {expected}; read it again with get_task and redo the edit",
-            card.mention(),
-            card.version
-        );
+        let message = format!("{} is at version {}, not {expected}; {READ_AGAIN}", card.mention(), card.version);
         Err(Error::new(Code::Conflict, message).with("version", card.version))
     }
 
@@ -191,7 +188,7 @@ impl Plan<'_> {
             edits.push(Field::Color(Some(limits::line("color", color, limits::NAME_CHARS)?)));
         }
         if let Some(parent) = details.parent {
-            self.require(can.parents || parent.is_none(), "subtasks (update_checklist adds steps to a card)")?;
+            self.require(can.parents || parent.is_none(), &format!("subtasks ({USE_CHECKLIST})"))?;
             edits.push(Field::Parent(parent));
         }
         self.require(can.blockers || details.blockers.wanted().next().is_none(), "blockers")?;

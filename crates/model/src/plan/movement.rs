@@ -2,6 +2,7 @@
 
 use super::rules::violation;
 use super::{Actor, Plan, SetChange, Slot};
+use crate::advice::RESTORE;
 use crate::policy::Policy;
 use crate::{
     Card, CardId, Category, Code, Edit, Error, Field, ListId, Op, Result, Standing, Step, TagKind, Time, Verb, quoted,
@@ -78,8 +79,7 @@ impl Plan<'_> {
     pub(super) fn movable(&self, id: CardId) -> Result<Card> {
         let card = self.card(id)?;
         if card.archived {
-            let message =
-                format!("{} is archived; restore it with update_task_details archived: false", card.mention());
+            let message = format!("{} is archived; {RESTORE}", card.mention());
             return Err(violation(message));
         }
         self.check_claim(&card).map(|()| card)

@@ -1,5 +1,6 @@
 //! Storing another tool's board, or bringing an earlier import of it up to date.
 
+use kanbridge_model::advice::NAME_BOARD;
 use kanbridge_model::record::Snapshot;
 use kanbridge_model::{Board, ChangeId, Code, Error, Gaps, List, Result, Span, TagKind, Time};
 use kanbridge_store::{SyncState, Tx};
@@ -15,8 +16,8 @@ pub(super) fn store(tx: &Tx<'_>, caller: &Caller<'_>, board: Board, snapshot: Sn
     match before.as_of {
         Some(imported) if as_of < imported => {
             let message = format!(
-                "this export ends at {as_of}, and {:?} already holds a later one, of {imported}; to keep both, give \
-                 this one another name with --board",
+                "this export ends at {as_of}, and {:?} already holds a later one, of {imported}; to keep both, \
+                 {NAME_BOARD}",
                 board.name
             );
             return Err(Error::new(Code::Conflict, message));

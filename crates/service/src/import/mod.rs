@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use kanbridge_model::advice::NAME_BOARD;
 use kanbridge_model::{Board, Code, Error, Gaps, Result, Span, TrackerKind, clip, guard, limits};
 use kanbridge_store::{SyncState, Tx};
 pub use kanbridge_trackers::formats::DateOrder;
@@ -139,14 +140,13 @@ fn destination(
     };
     let name = limits::line("the board's name", name, limits::NAME_CHARS)
         .and_then(|name| service.check_built_in_name(&name).map(|()| name))
-        .map_err(|error| error.about("choose a name with --board"))?;
+        .map_err(|error| error.about(NAME_BOARD))?;
     let board = match built_in_named(tx, &name)? {
         Some(id) => tx.board(id)?,
         None => tx.board(tx.add_board(TrackerKind::Local, "", &name, &SyncState::default())?)?,
     };
     if !is_earlier(&board) && (board.key.is_some() || tx.has_cards(board.id)?) {
-        let message =
-            format!("another board is already called {:?}; give this one another name with --board", board.name);
+        let message = format!("another board is already called {:?}; {NAME_BOARD}", board.name);
         return Err(Error::new(Code::Conflict, message));
     }
     Ok(board)

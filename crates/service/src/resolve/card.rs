@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kanbridge_model::advice::FIND_CARD;
 use kanbridge_model::{Board, BoardId, Card, CardId, Code, Error, Result, quoted};
 use kanbridge_store::Tx;
 use kanbridge_trackers::{Call, Tracker};
@@ -71,7 +72,7 @@ impl Service {
         match keyed.or_else(by_short_link).filter(|_| on_built_in.is_none()) {
             Some((tracker, key)) => Ok(remote(tracker, &key)),
             None => Err(Error::unresolved(format!(
-                "{} names no card; give a card's id or URL, which search_tasks finds from its title",
+                "{} names no card; give a card's id or URL, or {FIND_CARD}",
                 quoted(text)
             ))),
         }
@@ -93,8 +94,7 @@ impl Service {
         }
         let key = self.trackers.iter().find_map(|tracker| tracker.card_key(text));
         let keyed = tx.cards_keyed(key.as_deref().unwrap_or(text.trim_start_matches('#')))?;
-        let missing =
-            || Error::unresolved(format!("this board has no card {}; search_tasks finds its id", quoted(text)));
+        let missing = || Error::unresolved(format!("this board has no card {}; {FIND_CARD}", quoted(text)));
         keyed.into_iter().find(|card| card.board == board.id).map(|card| card.id).ok_or_else(missing)
     }
 

@@ -282,7 +282,7 @@ impl CardFields {
             estimate: given(self.estimate.as_deref()).map(|estimate| Some(estimate.to_owned())),
             priority: self.priority,
             color: given(self.color.as_deref()).map(str::to_owned),
-            due: due.transpose().map_err(|error| error.about("dueDate"))?.map(Some),
+            due: due.transpose().map_err(|error| error.about("the due date"))?.map(Some),
             parent: given(self.parent_id.as_deref()).map(|parent| Some(scope.site.related(parent))),
             labels: set("labels", &self.labels)?,
             assignees: set("assignees", &self.assignees)?,

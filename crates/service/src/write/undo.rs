@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use kanbridge_model::advice::UNDO_ANOTHER;
 use kanbridge_model::guard::Mode;
 use kanbridge_model::plan::{Done, Sequel};
 use kanbridge_model::{
@@ -103,10 +104,7 @@ impl Service {
                     .flatten()
                     .find(|change| change.tool == WriteTool::Undo && change.owner.as_ref() == Some(&owner));
                 let last = repeated.map_or_else(|| tx.last_undoable(&owner, only), |change| Ok(Some(change)))?;
-                (
-                    Vec::from_iter(last),
-                    "you have no change left to undo; pass changeId or session for another's".to_owned(),
-                )
+                (Vec::from_iter(last), format!("you have no change left to undo; {UNDO_ANOTHER}"))
             }
         };
         let is_open = |change: &Change| {

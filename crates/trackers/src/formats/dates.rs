@@ -4,6 +4,7 @@ use jiff::civil::{self, Date, DateTime};
 use jiff::fmt::strtime;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
+use kanbridge_model::advice::ORDER_DATES;
 use kanbridge_model::search::fold;
 use kanbridge_model::{Error, Result, Time, When, quoted};
 
@@ -94,10 +95,10 @@ impl Dates {
             (None, Some(one), Some(other)) if one == other && !short => Ok(Ok(one)),
             (None, Some(only), None) | (None, None, Some(only)) if !short => Ok(Ok(only)),
             _ => {
-                let advice = "say which with --dates day-first or --dates month-first, or write dates as 2030-05-31";
+                let advice = format!("{ORDER_DATES}, or write dates as 2030-05-31");
                 let message =
                     format!("{} does not show which number is the day and which the month; {advice}", quoted(text));
-                Err(Error::invalid(message).with("option", "dates"))
+                Err(Error::invalid(message))
             }
         }
     }

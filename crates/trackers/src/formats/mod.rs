@@ -17,6 +17,7 @@ use data_encoding::HEXLOWER;
 pub use dates::DateOrder;
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use kanbridge_model::advice::NAME_ENCODING;
 use kanbridge_model::record::Snapshot;
 use kanbridge_model::{Error, Now, Result, quoted};
 use sha2::{Digest, Sha256};
@@ -108,8 +109,7 @@ fn text(mut file: impl Read) -> Result<String> {
 }
 
 fn not_utf8() -> Error {
-    let advice = "save it as UTF-8, or name its encoding, such as --encoding windows-1252";
-    Error::invalid(format!("the text is not UTF-8; {advice}")).with("option", "encoding")
+    Error::invalid(format!("the text is not UTF-8; save it as UTF-8, or {NAME_ENCODING}"))
 }
 
 pub fn unreadable(error: std::io::Error) -> Error {

@@ -1,5 +1,6 @@
 //! Words for Kanboard's refusals, which come with no reason.
 
+use kanbridge_model::advice::LIST_ALL;
 use kanbridge_model::{Code, Error};
 
 use super::client::Rpc;
@@ -9,9 +10,7 @@ pub(super) fn unreadable(rpcs: &[Rpc]) -> Error {
     let named =
         |what: &str| rpcs.iter().find_map(|rpc| Some(format!("{what} {}", rpc.params.get(format!("{what}_id"))?)));
     let subject = named("task").or_else(|| named("project")).unwrap_or_else(|| "such thing".into());
-    Error::unresolved(format!(
-        "Kanboard has no {subject} that this user may open; get_boards and search_tasks list what there is"
-    ))
+    Error::unresolved(format!("Kanboard has no {subject} that this user may open; {LIST_ALL}"))
 }
 
 pub(super) fn forbidden(rpcs: &[Rpc]) -> Error {

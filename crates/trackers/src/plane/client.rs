@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use kanbridge_model::advice::LIST_ALL;
 use kanbridge_model::guard::Permit;
 use kanbridge_model::{Code, Error, Result, TrackerKind};
 use secrecy::{ExposeSecret, SecretString};
@@ -186,7 +187,7 @@ impl Api for Session<'_> {
             404 if has_no_route(reply) => {
                 with(Code::Unsupported, &format!("This Plane has no such endpoint; check {BASE_URL} and its version"))
             }
-            404 => with(Code::RefNotResolved, "It does not exist, or is archived; search_tasks lists what does"),
+            404 => with(Code::RefNotResolved, &format!("It does not exist, or is archived; {LIST_ALL}")),
             300..400 => with(
                 Code::InvalidConfig,
                 &format!("Redirects are not followed; set {BASE_URL} to the address that answers"),

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use kanbridge_model::advice::LIST_ALL;
 use kanbridge_model::record::{BoardRecord, Layout};
 use kanbridge_model::{Board, Code, Error, Result, TagKind, quoted};
 
@@ -78,10 +79,9 @@ impl Plane {
                 project.identifier
             ))),
             // Only the service knows which of the others this caller may be told of.
-            None => Err(Error::unresolved(format!(
-                "{workspace} has no project {}; get_boards or plane_list_projects lists them",
-                quoted(&name.to_string())
-            ))),
+            None => {
+                Err(Error::unresolved(format!("{workspace} has no project {}; {LIST_ALL}", quoted(&name.to_string()))))
+            }
         }
     }
 

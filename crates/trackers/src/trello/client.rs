@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use kanbridge_model::advice::LIST_ALL;
 use kanbridge_model::guard::Permit;
 use kanbridge_model::{Code, Error, Result, TrackerKind};
 use secrecy::{ExposeSecret, SecretString};
@@ -123,7 +124,7 @@ impl Api for Session<'_> {
                 Error::new(Code::AuthError, format!("{said}. Check {KEY} and {TOKEN}; kanbridge doctor tests them"))
             }
             401 => Error::new(Code::AuthError, format!("{said}. The token's account or scope does not allow this")),
-            404 => Error::unresolved(format!("{said}. Check the id; get_boards and search_tasks list what exists")),
+            404 => Error::unresolved(format!("{said}. Check the id; {LIST_ALL}")),
             400 if words.contains("invalid id") => Error::unresolved(said),
             _ => Error::new(Code::TrackerFailed, said),
         }

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::dates;
 use super::icon::Icon;
 use super::links::{board_url, card_url};
-use super::wording::{capitalised, count, counted};
+use super::wording::{capitalised, count, counted, explained};
 
 pub(crate) fn problem(error: &Error, scene: Option<&Scene>) -> Markup {
     let subtasks = error.details.get("openSubtasks").and_then(Value::as_array);
@@ -27,7 +27,7 @@ pub(crate) fn problem(error: &Error, scene: Option<&Scene>) -> Markup {
                 }
             }
         } @else {
-            (capitalised(&error.message))
+            (explained(error))
         }
     };
     note("danger", None, body)

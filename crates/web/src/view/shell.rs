@@ -1,10 +1,12 @@
 //! What every page shares: the document, the top bar and the frame of a dialog.
 
+use kanbridge_model::Error;
 use kanbridge_service::board_page::Scene;
 use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
 use super::icon::Icon;
 use super::links::board_url;
+use super::wording::explained;
 use super::{notes, sign_in, switcher};
 use crate::assets::{self, Bundle};
 
@@ -91,12 +93,12 @@ pub(crate) fn close_button() -> Markup {
 }
 
 /// A page that has only a problem to show, and the way to another board.
-pub(crate) fn problem_page(message: &str) -> Markup {
+pub(crate) fn problem_page(error: &Error) -> Markup {
     Page { title: "This page cannot be shown", scene: None, bundle: &assets::PROBLEM }.around(html! {
         (top_bar(None, "", html! { span.grow {} }))
         main.sheet.stack {
             h2 { "This page cannot be shown" }
-            p role="alert" { (super::wording::capitalised(message)) }
+            p role="alert" { (explained(error)) }
             p { button.primary popovertarget="board-menu" { "Choose a board" } }
         }
     })

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::icon::Icon;
 use super::links::board_url;
 use super::shell::dialog;
-use super::wording::capitalised;
+use super::wording::explained;
 
 /// The menu is filled when it opens.
 pub(crate) fn frame() -> Markup {
@@ -59,7 +59,7 @@ pub(crate) fn boards(shelves: &[Shelf], current: Option<&str>, can_add: bool) ->
                                 @if is_current { (Icon::CHECK) }
                             }
                         },
-                        Err(error) => p.muted { (capitalised(&error.message)) },
+                        Err(error) => p.muted { (explained(error)) },
                     }
                 }
             }

@@ -1,5 +1,7 @@
 //! Numbers and words as the page writes them.
 
+use kanbridge_model::{Error, advice};
+
 /// With thousands set apart.
 pub(crate) fn count(number: usize) -> String {
     match number {
@@ -9,16 +11,20 @@ pub(crate) fn count(number: usize) -> String {
 }
 
 pub(crate) fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+    kanbridge_model::counted(count(number), noun)
 }
 
 pub(crate) fn points(points: f64) -> String {
-    format!("{points} {}", if points == 1.0 { "pt" } else { "pts" })
+    kanbridge_model::counted(points, "pt")
 }
 
 pub(crate) fn capitalised(text: &str) -> String {
     let mut chars = text.chars();
     chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
+}
+
+pub(crate) fn explained(error: &Error) -> String {
+    capitalised(&advice::on_web(&error.message))
 }
 
 pub(crate) fn title(title: &str) -> &str {

@@ -50,8 +50,12 @@ fn bad_input_names_its_cause_and_changes_nothing() {
         ("create_task", json!({ "title": " " }), "title is empty"),
         ("create_task", json!({ "title": "x".repeat(16_385) }), "the limit is 16384"),
         ("create_task", json!({ "title": "a", "description": "x".repeat((1 << 20) + 1) }), "the limit is 1 MB"),
-        ("create_task", json!({ "title": "a", "dueDate": "2027-02-30" }), "dueDate: \"2027-02-30\" is not a real date"),
-        ("create_task", json!({ "title": "a", "storyPoints": -1 }), "storyPoints must be from 0"),
+        (
+            "create_task",
+            json!({ "title": "a", "dueDate": "2027-02-30" }),
+            "the due date: \"2027-02-30\" is not a real date",
+        ),
+        ("create_task", json!({ "title": "a", "storyPoints": -1 }), "story points must be from 0"),
         (
             "create_task",
             json!({ "title": "a", "labels": ["new"], "status": "Doign" }),

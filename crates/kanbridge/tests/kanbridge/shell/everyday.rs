@@ -61,6 +61,33 @@ fn the_exit_code_tells_failures_apart_with_json_or_without() {
 }
 
 #[test]
+fn advice_names_commands_and_json_keeps_the_tools_words() {
+    let (_trello, setup) = stand_in(vec![empty_board()]);
+    let setup = setup.with("TRELLO_ENABLE_WRITES", "true");
+    let remote = format!("add Card --board {BOARD}");
+    let cases = [
+        ("show 9", "kanbridge search", "search_tasks"),
+        ("undo", "kanbridge log", "changeId"),
+        (&remote, "--confirm", "confirm: true"),
+    ];
+    for (line, command, tool) in cases {
+        let (said, json) = (setup.run(&words(line)).err, setup.run(&words(&format!("{line} --json"))).out);
+        assert!(said.contains(command) && !said.contains(tool) && json.contains(tool), "{said} {json}");
+    }
+}
+
+#[test]
+fn one_of_a_thing_is_not_plural() {
+    let setup = Setup::new();
+    let file = setup.home().join("one.csv");
+    std::fs::write(&file, "title,labels\nOnly,bug\n").unwrap();
+    let file = file.to_str().unwrap();
+
+    assert!(setup.run(&["import", file]).printed().contains("1 card, 0 members, 1 label,"));
+    assert!(setup.run(&["export", "-b", "one", "-o", file]).printed().starts_with("Exported 1 card of"));
+}
+
+#[test]
 fn no_command_passes_on_a_cards_escape_codes() {
     let (world, evil) = (World::new(), "evil\u{1b}]0;x\u{7}\u{9b}2J\r\u{202e}.");
     world.ok("manage_board", json!({ "action": "add_list", "name": evil }));

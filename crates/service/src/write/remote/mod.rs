@@ -9,6 +9,7 @@ mod read_back;
 
 use std::sync::Arc;
 
+use kanbridge_model::advice::{RETRY_SAFELY, SEE_STEPS};
 use kanbridge_model::guard::Permit;
 use kanbridge_model::{Board, CardId, Code, Error, Op, Outcome, Result};
 use kanbridge_store::Entry;
@@ -92,13 +93,9 @@ impl Job<'_> {
             (_, Some(_)) if may_have_landed(&error) => {
                 ". It may have been applied; repeat the call with the same clientToken"
             }
-            (_, None) if may_have_landed(&error) => {
-                ". It may have been applied, so look before repeating it; a clientToken makes retries safe"
-            }
+            (_, None) if may_have_landed(&error) => &format!(". It may have been applied, so {RETRY_SAFELY}"),
             (_, Some(_)) => ". A repeat with the same clientToken does only what is missing",
-            (_, None) if !completed.is_empty() => {
-                ". Part of the change was made; see completedSteps before repeating it"
-            }
+            (_, None) if !completed.is_empty() => &format!(". Part of the change was made; {SEE_STEPS}"),
             _ => "",
         };
         error.message.push_str(advice);
