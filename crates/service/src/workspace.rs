@@ -82,7 +82,7 @@ impl Desk<'_> {
     pub fn layout(&self, at: Address<'_>, parts: &'static [Part]) -> Result<Answer<Arc<Board>>> {
         let need = Need { layout: parts, ..Need::default() };
         self.service.ask(self.caller, Some(&self.board(at)?), &self.service.now(), need, |asking| {
-            Ok(Arc::clone(&asking.sources[0].board))
+            Ok(Arc::clone(&asking.boards[0].board))
         })
     }
 
@@ -125,13 +125,13 @@ impl Desk<'_> {
         let (now, need) =
             (self.service.now(), Need { groups: Groups::Named(group.unwrap_or("cycle:current")), ..Need::CARDS });
         self.service.ask(self.caller, Some(&self.board(at)?), &now, need, |asking| {
-            let source = &asking.sources[0];
-            let group = group.map(|group| source.board.find_group(group, now.at)).transpose()?;
-            let group = group.or_else(|| source.board.current_cycle(now.at));
-            let cards = asking.cards(source)?;
+            let asked = &asking.boards[0];
+            let group = group.map(|group| asked.board.find_group(group, now.at)).transpose()?;
+            let group = group.or_else(|| asked.board.current_cycle(now.at));
+            let cards = asking.cards(asked)?;
             let members = cards
                 .iter()
-                .filter(|card| source.board.shows(card) && group.is_some_and(|group| card.tags.contains(&group.id)));
+                .filter(|card| asked.board.shows(card) && group.is_some_and(|group| card.tags.contains(&group.id)));
             self.selection(asking.tx, group.cloned(), members.map(|card| card.id).collect(), limit)
         })
     }

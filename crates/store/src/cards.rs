@@ -185,7 +185,7 @@ impl Tx<'_> {
     }
 
     /// The cards that wait for `blocker`.
-    pub fn blocked_by(&self, blocker: CardId) -> Result<Vec<CardId>> {
+    pub fn waiting_for(&self, blocker: CardId) -> Result<Vec<CardId>> {
         self.all("SELECT card_id FROM blocks WHERE blocker_id = ?1 ORDER BY card_id", params![blocker], |mut row| {
             row.take()
         })

@@ -4,7 +4,7 @@ use crate::{BoardId, CardId, CardState, Category, ListId, Presence, Span, Time};
 
 /// All that flow knows of a card at one moment.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
-pub struct Place {
+pub struct Whereabouts {
     /// The default id where history does not reach.
     pub list: ListId,
     /// The card is, or its list is.
@@ -14,7 +14,7 @@ pub struct Place {
     pub gone: bool,
 }
 
-impl Place {
+impl Whereabouts {
     pub fn of(card: &CardState) -> Self {
         let gone = card.presence != Presence::Here;
         Self { list: card.list, archived: card.archived, completed: card.completed, gone }
@@ -44,7 +44,7 @@ pub enum Entry {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Stay {
     pub from: Time,
-    pub place: Place,
+    pub place: Whereabouts,
     pub category: Category,
     pub entry: Entry,
     /// False when the card left at some moment of this stay which nothing recorded.

@@ -1,6 +1,6 @@
 //! The few events that say where a card or list stood, kept small and in the order in which they are replayed.
 
-use super::Place;
+use super::Whereabouts;
 use crate::{CardId, CardState, Event, EventId, Kinds, ListId, Presence, Time};
 
 #[derive(Debug, Clone, Copy)]
@@ -37,15 +37,15 @@ impl Mark {
     }
 
     /// Where the card was just before, as far as this mark says; `assumed` supplies the rest.
-    pub(super) fn before(&self, assumed: Place) -> Place {
+    pub(super) fn before(&self, assumed: Whereabouts) -> Whereabouts {
         let has = |kinds| self.kinds.has(kinds);
         let list = if has(Kinds::MOVED) { self.from } else { self.list };
         let list = if list == ListId::default() { assumed.list } else { list };
         if self.is_sighting() {
             let (archived, completed) = (has(Kinds::SEEN_ARCHIVED), has(Kinds::SEEN_COMPLETED));
-            return Place { list, archived, completed, gone: has(Kinds::SEEN_GONE) };
+            return Whereabouts { list, archived, completed, gone: has(Kinds::SEEN_GONE) };
         }
-        Place {
+        Whereabouts {
             list,
             archived: has(Kinds::RESTORED) || (assumed.archived && !has(Kinds::ARCHIVED)),
             completed: has(Kinds::REOPENED) || (assumed.completed && !has(Kinds::COMPLETED)),
@@ -53,9 +53,9 @@ impl Mark {
         }
     }
 
-    pub(super) fn after(&self, before: Place) -> Place {
+    pub(super) fn after(&self, before: Whereabouts) -> Whereabouts {
         let has = |kinds| self.kinds.has(kinds);
-        Place {
+        Whereabouts {
             list: if self.list == ListId::default() { before.list } else { self.list },
             archived: has(Kinds::ARCHIVED) || (before.archived && !has(Kinds::RESTORED)),
             completed: has(Kinds::COMPLETED) || (before.completed && !has(Kinds::REOPENED)),

@@ -17,7 +17,7 @@ mod trends;
 
 pub use calendar::{Calendar, Elapsed, Unit};
 pub use forecast::{HORIZON_DAYS, Sample, TRIALS, Trials};
-pub use life::{Entry, Finish, Life, Place, Stay};
+pub use life::{Entry, Finish, Life, Stay, Whereabouts};
 pub use marks::{Mark, Marks, sighting};
 pub use measures::{Ageing, Band, Delivery, LeftOut, ListTime, Measures};
 pub use percentile::{Distribution, LOW_DATA, PERCENTILES};

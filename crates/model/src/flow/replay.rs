@@ -4,7 +4,7 @@
 //! marked unsure, and the card counts as only seen in its new place.
 
 use super::shelves::Shelves;
-use super::{Entry, Life, Mark, Marks, Place, Stay, Timeline};
+use super::{Entry, Life, Mark, Marks, Stay, Timeline, Whereabouts};
 use crate::{Board, CardState, Category, Gaps, Kinds, ListId, Time};
 
 /// How far a tracker's clock may differ from ours. A change that two syncs pin down as closely counts as dated.
@@ -41,7 +41,7 @@ impl Source<'_> {
 
     /// `None` for a card that something only mentions, such as a blocker on another board.
     fn life(&self, card: &CardState, marks: &[Mark]) -> Option<Life> {
-        let (marks, present) = (on_this_board(marks), Place::of(card));
+        let (marks, present) = (on_this_board(marks), Whereabouts::of(card));
         if marks.is_empty() && !present.is_known() {
             return None;
         }
@@ -59,11 +59,11 @@ impl Source<'_> {
             // On a tracker that forgets, the lack of an event proves nothing.
             let known = if self.board.tracker.capabilities().forgets { first } else { self.gaps.complete_since(first) };
             if early.is_empty() && closing.is_some() {
-                replay.push(came, Place::default(), Entry::Seen);
+                replay.push(came, Whereabouts::default(), Entry::Seen);
                 replay.place.archived = place.archived;
             } else {
                 if came < known {
-                    replay.push(came, Place::default(), Entry::Seen);
+                    replay.push(came, Whereabouts::default(), Entry::Seen);
                 }
                 replay.push(known.max(came), place, Entry::Seen);
             }
@@ -72,11 +72,11 @@ impl Source<'_> {
         }
         replay.play(early);
         if let Some(at) = closing {
-            replay.found(at, Place { archived: replay.place.archived, ..present }, Entry::Changed);
+            replay.found(at, Whereabouts { archived: replay.place.archived, ..present }, Entry::Changed);
         }
         replay.play(late);
         let list = if present.is_known() { present.list } else { replay.place.list };
-        replay.found(self.read_at.max(replay.confirmed), Place { list, ..present }, Entry::Seen);
+        replay.found(self.read_at.max(replay.confirmed), Whereabouts { list, ..present }, Entry::Seen);
         Some(Life { card: card.id, board: card.board, created, stays: replay.stays })
     }
 
@@ -90,13 +90,13 @@ impl Source<'_> {
     }
 
     /// Where the card was before its first mark, worked back from where it is now.
-    fn first_place(&self, present: Place, marks: &[Mark]) -> Place {
-        let undo = |later: Place, mark: &Mark| {
+    fn first_place(&self, present: Whereabouts, marks: &[Mark]) -> Whereabouts {
+        let undo = |later: Whereabouts, mark: &Mark| {
             let unknown_origin = mark.kinds.has(Kinds::MOVED) && mark.from == ListId::default();
             let later = plain(self.board, later);
-            mark.before(Place { list: if unknown_origin { ListId::default() } else { later.list }, ..later })
+            mark.before(Whereabouts { list: if unknown_origin { ListId::default() } else { later.list }, ..later })
         };
-        Place { gone: false, ..plain(self.board, marks.iter().rev().fold(present, undo)) }
+        Whereabouts { gone: false, ..plain(self.board, marks.iter().rev().fold(present, undo)) }
     }
 
     /// When a card with no recorded birth came to the board: with its list, if that came from another board.
@@ -116,14 +116,14 @@ fn on_this_board(marks: &[Mark]) -> &[Mark] {
 }
 
 /// In a done list the completed flag adds nothing, and some trackers set it there with no event.
-fn plain(board: &Board, place: Place) -> Place {
-    Place { completed: place.completed && board.category(place.list) != Category::Done, ..place }
+fn plain(board: &Board, place: Whereabouts) -> Whereabouts {
+    Whereabouts { completed: place.completed && board.category(place.list) != Category::Done, ..place }
 }
 
 struct Replay<'a> {
     board: &'a Board,
     stays: Vec<Stay>,
-    place: Place,
+    place: Whereabouts,
     /// The latest evidence that the card was in `place`.
     confirmed: Time,
     /// When an event put it there, if one did.
@@ -133,7 +133,7 @@ struct Replay<'a> {
 impl<'a> Replay<'a> {
     fn new(board: &'a Board, marks: usize) -> Self {
         let stays = Vec::with_capacity(marks + 1);
-        Self { board, stays, place: Place::default(), confirmed: Time::MIN, recorded: Time::MIN }
+        Self { board, stays, place: Whereabouts::default(), confirmed: Time::MIN, recorded: Time::MIN }
     }
 
     fn play(&mut self, marks: &[Mark]) {
@@ -154,7 +154,7 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn sighted(&mut self, at: Time, seen: Place, later: &[Mark]) {
+    fn sighted(&mut self, at: Time, seen: Whereabouts, later: &[Mark]) {
         if self.agree(self.place, seen) {
             self.confirmed = at;
         } else if !self.is_skew(at, seen, later) {
@@ -170,7 +170,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Whether events just before or after a sighting account for it.
-    fn is_skew(&self, at: Time, seen: Place, later: &[Mark]) -> bool {
+    fn is_skew(&self, at: Time, seen: Whereabouts, later: &[Mark]) -> bool {
         let is_recent = |pair: &&[Stay]| at.since(self.recorded.min(pair[1].from)) <= SKEW;
         let just_left = self.stays.windows(2).rev().take_while(is_recent).map(|pair| pair[0].place);
         let soon = later.iter().take_while(|mark| mark.at.since(at) <= SKEW).filter(|mark| !mark.is_sighting());
@@ -182,7 +182,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Evidence that the card was in `place` at `at`.
-    fn found(&mut self, at: Time, place: Place, entry: Entry) {
+    fn found(&mut self, at: Time, place: Whereabouts, entry: Entry) {
         if self.agree(self.place, place) {
             self.confirmed = at;
             return;
@@ -194,11 +194,11 @@ impl<'a> Replay<'a> {
         self.push(at, place, entry);
     }
 
-    fn agree(&self, a: Place, b: Place) -> bool {
+    fn agree(&self, a: Whereabouts, b: Whereabouts) -> bool {
         a == b || (a.gone && b.gone) || plain(self.board, a) == plain(self.board, b)
     }
 
-    fn push(&mut self, from: Time, place: Place, entry: Entry) {
+    fn push(&mut self, from: Time, place: Whereabouts, entry: Entry) {
         let category = self.board.category(place.list);
         let started = category == Category::Started || self.stays.last().is_some_and(|stay| stay.started);
         self.stays.push(Stay { from, place, category, entry, sure: true, started });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Entry, Life, Mark, Place, Stay};
+use super::{Entry, Life, Mark, Stay, Whereabouts};
 use crate::{Board, Gaps, Kinds, ListId, Span, Time};
 
 /// For each list that has ever been archived, when.
@@ -49,7 +49,7 @@ impl Shelves {
             let later = edges.filter(|edge| span.from < *edge && *edge < span.to).map(|edge| (edge, Entry::Changed));
             stays.extend([(stay.from, stay.entry)].into_iter().chain(later).map(|(from, entry)| {
                 let archived = stay.place.archived || self.holds(stay.place.list, from);
-                Stay { from, entry, place: Place { archived, ..stay.place }, ..*stay }
+                Stay { from, entry, place: Whereabouts { archived, ..stay.place }, ..*stay }
             }));
         }
         life.stays = stays;

@@ -1,7 +1,7 @@
 //! Where each card stood at a past moment, how sure that is, and what has become of it.
 
 use super::shelves::Shelves;
-use super::{Life, Mark, Marks, Place, Timeline};
+use super::{Life, Mark, Marks, Timeline, Whereabouts};
 use crate::{Board, Kinds, List, ListId, Span, Time};
 
 crate::words! {
@@ -30,8 +30,8 @@ crate::words! {
 pub struct Past<'a> {
     pub life: &'a Life,
     /// `None` for a card that was yet to come. Under a doubt, the last place known.
-    pub then: Option<Place>,
-    pub now: Place,
+    pub then: Option<Whereabouts>,
+    pub now: Whereabouts,
     pub doubt: Option<Doubt>,
 }
 
@@ -51,7 +51,7 @@ impl Timeline {
             let (now, stay) = (life.stays.last()?.place, life.until(at).last());
             let (then, doubt) = match stay {
                 None if life.created.is_none() && !life.is_whole() => {
-                    (Some(Place::default()), Some(Doubt::MayNotHaveExisted))
+                    (Some(Whereabouts::default()), Some(Doubt::MayNotHaveExisted))
                 }
                 None => (None, None),
                 Some(stay) if !stay.place.is_known() => (Some(stay.place), Some(Doubt::BeforeHistory)),
@@ -66,7 +66,7 @@ impl Timeline {
 
 impl Past<'_> {
     pub fn was_shown(&self) -> bool {
-        self.then.is_some_and(Place::is_shown)
+        self.then.is_some_and(Whereabouts::is_shown)
     }
 
     /// Its list then, if it was on show and that is known.

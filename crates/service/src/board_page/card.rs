@@ -52,7 +52,7 @@ impl CardPage {
             parent: links(card.parent.as_slice(), true)?.pop(),
             subtasks: links(&tx.children(card.id)?, false)?,
             blockers: links(&card.blockers, true)?,
-            blocks: links(&tx.blocked_by(card.id)?, false)?,
+            blocks: links(&tx.waiting_for(card.id)?, false)?,
             comments: tx.comments(card.id, None, rows)?,
             comment_count: tx.comment_count(card.id)?,
             history,

@@ -149,8 +149,8 @@ impl Study<'_> {
         let calendar = Calendar::new(steps.map_or(Unit::Month, |(unit, _)| unit), first, last, zone);
         let end = Time::start_of(Unit::Day.first_day(last, 1), zone).plus(-1).min(self.now.at);
         let mut bands = self.timeline.cumulative_flow(&calendar, end);
-        let lists = self.lists().map(|(source, list)| {
-            let board = self.asking.board_name(source).map(|board| format!("{board}: ")).unwrap_or_default();
+        let lists = self.lists().map(|(asked, list)| {
+            let board = self.asking.board_name(asked).map(|board| format!("{board}: ")).unwrap_or_default();
             (Band::List(list.id), board + &short(&list.name), Some(list.category))
         });
         let unknown = (Band::Unknown, "List unknown".to_owned(), None);

@@ -160,11 +160,11 @@ impl Study<'_> {
 
     fn hours_in_lists(&self, window: Span) -> Result<(Vec<HoursInList>, Option<usize>)> {
         let times = self.timeline.time_in_lists(window, self.now.at);
-        let rows = self.lists().filter_map(|(source, list)| {
+        let rows = self.lists().filter_map(|(asked, list)| {
             let time = times.get(&list.id)?;
             Some(Ok(HoursInList {
                 list: short(&list.name),
-                board: self.asking.board_name(source),
+                board: self.asking.board_name(asked),
                 per_card: Percentiles::in_hours(&time.times),
                 total: hours(time.times.total()),
                 undated: Some(time.undated).filter(|count| *count > 0),

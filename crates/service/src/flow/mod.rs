@@ -28,7 +28,7 @@ pub use times::*;
 pub use trends::*;
 
 use crate::mirror::{Groups, Need};
-use crate::read::{Answer, Asking, Coverage, Source};
+use crate::read::{Answer, AskedBoard, Asking, Coverage};
 use crate::resolve::given;
 use crate::view::{short, some};
 use crate::{Caller, Service};
@@ -100,21 +100,21 @@ impl Service {
         let need = Need { groups: given(scope.group.as_deref()).map_or(Groups::Unneeded, Groups::Named), ..need };
         self.ask(caller, scope.board.as_deref(), now, need, |asking| {
             let mut timeline = Timeline::default();
-            asking.each(|source| {
-                let member = asking.member(source, scope.member_id.as_deref())?;
-                let label = asking.label(source, scope.label.as_deref())?;
-                let group = asking.group(source, scope.group.as_deref())?;
+            asking.each(|asked| {
+                let member = asking.member(asked, scope.member_id.as_deref())?;
+                let label = asking.label(asked, scope.label.as_deref())?;
+                let group = asking.group(asked, scope.group.as_deref())?;
                 let filter = CardFilter {
                     tags: [member, label, group].into_iter().flatten().collect(),
                     ..CardFilter::default()
                 };
                 let mut gaps = Gaps::default();
                 // A mirror that was not read just now is shown as it is, with no doubt cast on the time since.
-                let end = if need.mirror_will_do { source.head.sync.gaps.read_until() } else { Time::MAX };
-                gaps.extend(asking.gaps(source, Span::ALL.until(end.finite().unwrap_or(Time::MAX))));
-                let (board, sync) = (&*source.board, &source.head.sync);
+                let end = if need.mirror_will_do { asked.head.sync.gaps.read_until() } else { Time::MAX };
+                gaps.extend(asking.gaps(asked, Span::ALL.until(end.finite().unwrap_or(Time::MAX))));
+                let (board, sync) = (&*asked.board, &asked.head.sync);
                 let read_at = sync.cards_as_of.or(sync.as_of).unwrap_or(now.at);
-                let (states, marks) = (asking.cards(source)?, asking.marks(source)?);
+                let (states, marks) = (asking.cards(asked)?, asking.marks(asked)?);
                 let known = flow::Source { board, cards: &states, marks: &marks, gaps: &gaps, read_at };
                 let own = known.timeline(cards == Cards::All, |card| filter.admits(board, card));
                 let count = own.lives.len();
@@ -127,28 +127,28 @@ impl Service {
 }
 
 impl Asking<'_> {
-    fn marks(&self, source: &Source) -> Result<Arc<Marks>> {
-        self.service.cache.marks.of(self.tx, source.board.id)
+    fn marks(&self, asked: &AskedBoard) -> Result<Arc<Marks>> {
+        self.service.cache.marks.of(self.tx, asked.board.id)
     }
 }
 
 impl Study<'_> {
     /// Every list of every board, in board order.
-    fn lists(&self) -> impl Iterator<Item = (&Source, &List)> {
-        self.asking.sources.iter().flat_map(|source| source.board.lists.iter().map(move |list| (source, list)))
+    fn lists(&self) -> impl Iterator<Item = (&AskedBoard, &List)> {
+        self.asking.boards.iter().flat_map(|asked| asked.board.lists.iter().map(move |list| (asked, list)))
     }
 
-    fn source(&self, life: &Life) -> &Source {
-        let sources = &self.asking.sources;
-        &sources[sources.iter().position(|source| source.board.id == life.board).unwrap_or(0)]
+    fn board_of(&self, life: &Life) -> &AskedBoard {
+        let boards = &self.asking.boards;
+        &boards[boards.iter().position(|asked| asked.board.id == life.board).unwrap_or(0)]
     }
 
     fn list_name(&self, life: &Life, list: ListId) -> String {
-        short(self.source(life).board.list_name(list))
+        short(self.board_of(life).board.list_name(list))
     }
 
     fn card(&self, life: &Life) -> Result<CardRef> {
-        let view = self.asking.brief_view(self.source(life), life.card)?;
+        let view = self.asking.brief_view(self.board_of(life), life.card)?;
         Ok(CardRef { id: view.id.unwrap_or_default(), title: view.title, url: view.url, board: view.board })
     }
 

@@ -3,7 +3,7 @@
 //! Only differences are stored: the old state as of the sync before, and the new one as of this sync. A card with no
 //! sighting between two syncs was the same at both.
 
-use kanbridge_model::flow::{Place, sighting};
+use kanbridge_model::flow::{Whereabouts, sighting};
 use kanbridge_model::{Board, BoardId, CardState, EventDetail, Result, Time};
 use kanbridge_store::Tx;
 
@@ -25,8 +25,8 @@ impl Look {
             let detail = EventDetail { action: "seen".into(), ..EventDetail::default() };
             tx.add_event(board.id, &sighting(card, at), &detail, None)
         };
-        match stored.filter(|stored| Place::of(stored).is_known()) {
-            Some(stored) if Place::of(stored) == Place::of(seen) => Ok(()),
+        match stored.filter(|stored| Whereabouts::of(stored).is_known()) {
+            Some(stored) if Whereabouts::of(stored) == Whereabouts::of(seen) => Ok(()),
             Some(stored) => {
                 // A card that was read on its own since then may have been elsewhere at the last full sync.
                 if let Some(previous) = self.previous.filter(|previous| stored.created_at <= *previous)
@@ -36,7 +36,7 @@ impl Look {
                 }
                 record(seen, self.at)
             }
-            None if board.tracker.capabilities().forgets && Place::of(seen).is_known() => record(seen, self.at),
+            None if board.tracker.capabilities().forgets && Whereabouts::of(seen).is_known() => record(seen, self.at),
             None => Ok(()),
         }
     }

@@ -161,15 +161,15 @@ struct Then {
 impl Then {
     fn new(study: &Study<'_>, at: Time) -> Result<Self> {
         let (mut lists, mut open) = (Vec::new(), HashSet::new());
-        for source in &study.asking.sources {
-            let marks = study.asking.marks(source)?;
-            open.extend(lists_at(&source.board, &marks, at).into_iter().filter(|list| !list.gone).map(|list| list.id));
-            for list in &source.board.lists {
+        for asked in &study.asking.boards {
+            let marks = study.asking.marks(asked)?;
+            open.extend(lists_at(&asked.board, &marks, at).into_iter().filter(|list| !list.gone).map(|list| list.id));
+            for list in &asked.board.lists {
                 let mut later = marks.of_lists().iter().filter(|mark| mark.list == list.id && mark.at > at);
                 let renamed = later.find(|mark| mark.kinds.has(Kinds::LIST_RENAMED));
                 let renamed = renamed.map(|mark| study.asking.tx.event(mark.id)).transpose()?;
                 let name = renamed.and_then(|(_, detail)| name_in(&detail.old?)).unwrap_or_else(|| short(&list.name));
-                let board = study.asking.board_name(source);
+                let board = study.asking.board_name(asked);
                 lists.push(PastList { id: list.id, name, board, card_count: 0, card_count_now: 0 });
             }
         }

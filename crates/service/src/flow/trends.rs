@@ -130,13 +130,13 @@ impl Service {
         self.study(caller, &args.scope, &now, Cards::Work, EVERYTHING, |study| {
             let mut pager = Pager::new(&args.page)?.within(LIST_BYTES);
             let mut trends = study.timeline.trends(&calendar, study.now);
-            for (place, (source, list)) in (0..).zip(study.lists()) {
+            for (place, (asked, list)) in (0..).zip(study.lists()) {
                 if let Some(periods) = trends.lists.remove(&list.id) {
-                    pager.offer([place, 0, 0, 0], (source, list, periods));
+                    pager.offer([place, 0, 0, 0], (asked, list, periods));
                 }
             }
-            let (lists, page) = pager.finish(|(source, list, periods)| {
-                Ok(list_trend(short(&list.name), study.asking.board_name(source), &periods))
+            let (lists, page) = pager.finish(|(asked, list, periods)| {
+                Ok(list_trend(short(&list.name), study.asking.board_name(asked), &periods))
             })?;
             let periods: Vec<Period> = calendar
                 .periods()

@@ -118,7 +118,7 @@ impl Ingest<'_> {
             self.set(id, Field::Blocker(*blocker, blockers.contains(blocker)))?;
         }
         let blocked = self.ids_of(blocked)?;
-        for other in self.tx.blocked_by(id)?.iter().chain(&blocked) {
+        for other in self.tx.waiting_for(id)?.iter().chain(&blocked) {
             self.set(*other, Field::Blocker(id, blocked.contains(other)))?;
         }
         Ok(())

@@ -38,7 +38,7 @@ impl Ingest<'_> {
         for id in self.tx.children(card)?.into_iter().filter(|id| !children.contains(id)) {
             self.revise(id, |other| other.parent = None)?;
         }
-        for id in self.tx.blocked_by(card)?.into_iter().filter(|id| !blocked.contains(id)) {
+        for id in self.tx.waiting_for(card)?.into_iter().filter(|id| !blocked.contains(id)) {
             self.revise(id, |other| other.set(Field::Blocker(card, false)))?;
         }
         Ok(())

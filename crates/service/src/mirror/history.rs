@@ -9,7 +9,7 @@ use kanbridge_model::{BoardId, Result, Span, Time};
 use kanbridge_store::{SyncState, Tx};
 use kanbridge_trackers::{Call, Tracker, side_by_side};
 
-use super::Job;
+use super::Refresh;
 use crate::ingest::Ingest;
 use crate::{Service, Unwatched};
 
@@ -20,7 +20,7 @@ const AT_ONCE: usize = 12;
 const PIECES: usize = 24;
 
 pub(super) struct Filler<'a> {
-    job: Job<'a>,
+    refresh: Refresh<'a>,
     fetched: AtomicU64,
 }
 
@@ -44,17 +44,17 @@ impl Page {
 }
 
 impl<'a> Filler<'a> {
-    pub(super) fn new(job: Job<'a>) -> Self {
-        Self { job, fetched: AtomicU64::new(0) }
+    pub(super) fn new(refresh: Refresh<'a>) -> Self {
+        Self { refresh, fetched: AtomicU64::new(0) }
     }
 
     /// What has happened since the last sync or, the first time, the newest of `window`.
     pub(super) fn newest_page(&self, sync: &SyncState, window: Span) -> Result<Page> {
         let from = match sync.gaps.read_until().finite() {
-            None => window.from.min(self.job.started),
+            None => window.from.min(self.refresh.started),
             // The newest event is dated by the tracker's clock, so a wrong clock here loses nothing.
             Some(read_until) => {
-                let newest = self.job.service.store.read(|tx| tx.newest_event_at(self.job.board))?;
+                let newest = self.refresh.service.store.read(|tx| tx.newest_event_at(self.refresh.board))?;
                 newest.unwrap_or(Time::MIN).max(sync.gaps.complete_since(read_until)).min(read_until).plus(-OVERLAP)
             }
         };
@@ -63,8 +63,8 @@ impl<'a> Filler<'a> {
 
     /// Fetches whatever is missing of `window`, or of its newest `most` events.
     pub(super) fn fill(&self, window: Span, most: Option<usize>, newest: Option<Full>) -> Result<()> {
-        let Job { service, board, call, .. } = self.job;
-        let window = window.until(self.job.started);
+        let Refresh { service, board, call, .. } = self.refresh;
+        let window = window.until(self.refresh.started);
         let (mut full, mut missing): (Vec<Full>, Vec<Span>) = (newest.into_iter().collect(), Vec::new());
         loop {
             let gaps = service.store.read(|tx| {
@@ -100,7 +100,7 @@ impl<'a> Filler<'a> {
 
     /// Pieces that should each fit a page, going by the full page that ended where the gap does.
     fn cut(&self, gap: Span, full: &[Full], most: usize) -> Vec<Span> {
-        let floor = self.job.tracker.born(self.job.key).map(|born| born.max(gap.from));
+        let floor = self.refresh.tracker.born(self.refresh.key).map(|born| born.max(gap.from));
         let (Some(floor), Some(page)) =
             (floor, full.iter().find(|page| page.from >= gap.to && page.from <= gap.to.plus(page.millis)))
         else {
@@ -116,7 +116,7 @@ impl<'a> Filler<'a> {
     }
 
     fn fetch(&self, asked: Span) -> Result<Page> {
-        let Job { tracker, call, key, watcher, started, .. } = self.job;
+        let Refresh { tracker, call, key, watcher, started, .. } = self.refresh;
         let mut history = tracker.history(call, key, asked)?;
         history.covers = history.covers.until(started);
         let count = history.events.len() as u64;
@@ -125,7 +125,7 @@ impl<'a> Filler<'a> {
     }
 
     pub(super) fn store(&self, tx: &Tx<'_>, Page { asked, history }: Page) -> Result<Option<Full>> {
-        let (board, covers) = (self.job.board, history.covers);
+        let (board, covers) = (self.refresh.board, history.covers);
         let newest = history.events.last().map(|event| event.at);
         let mut sync = tx.head(board)?.sync;
         let first_seen = *sync.first_seen.get_or_insert(newest.unwrap_or(asked.from));
@@ -144,7 +144,7 @@ impl<'a> Filler<'a> {
         }
         // A card that changes boards may take its past along, so that past is read again.
         for (_, card) in tally.transfers.iter().filter(|(at, _)| *at > first_seen) {
-            let born = card.as_deref().and_then(|key| self.job.tracker.born(key));
+            let born = card.as_deref().and_then(|key| self.refresh.tracker.born(key));
             sync.gaps.open(Span { from: born.map_or(Time::MIN, |born| born.plus(-OVERLAP)), to: covers.from });
         }
         sync.gaps.fill(covers);
@@ -163,7 +163,7 @@ impl Service {
         if gaps.complete_since(read_until) > Time::MIN {
             self.behind(board, move |service, call| {
                 let (tracker, key, watcher) = (&*tracker, &*key, &Unwatched);
-                Filler::new(Job { service, tracker, board, key, call, watcher, started: read_until }).fill(
+                Filler::new(Refresh { service, tracker, board, key, call, watcher, started: read_until }).fill(
                     Span::ALL,
                     None,
                     None,

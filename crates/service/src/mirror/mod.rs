@@ -92,7 +92,7 @@ pub(crate) struct Stale {
 
 /// One refresh of one mirror.
 #[derive(Clone, Copy)]
-struct Job<'a> {
+struct Refresh<'a> {
     service: &'a Service,
     tracker: &'a dyn Tracker,
     board: BoardId,
@@ -118,10 +118,10 @@ impl Service {
             None => (self.open_mirror(call, remote)?, true),
         };
         let (board, key) = (head.board.id, head.board.key.as_deref().unwrap_or(&remote.key));
-        let job = Job { service: self, tracker, board, key, call, watcher, started };
+        let refresh = Refresh { service: self, tracker, board, key, call, watcher, started };
         let refreshed = match tracker.piecemeal() {
-            Some(source) => job.catch_up(source, need),
-            None => job.run(&head, need, has_layout),
+            Some(source) => refresh.catch_up(source, need),
+            None => refresh.run(&head, need, has_layout),
         };
         match self.noting_refusal(tracker, refreshed) {
             Ok(()) if tracker.piecemeal().is_some() => self.fill_behind(board, &remote.tracker, need),
@@ -179,7 +179,7 @@ fn stale(sync: &SyncState, need: Need, error: Error) -> Result<Stale> {
     }
 }
 
-impl Job<'_> {
+impl Refresh<'_> {
     /// Everything is asked for at once, so a board that has not changed much costs one round trip.
     fn run(self, head: &BoardHead, need: Need, has_layout: bool) -> Result<()> {
         let Self { service, tracker, call, key, .. } = self;

@@ -9,7 +9,7 @@ use kanbridge_store::{BoardHead, Lock};
 use kanbridge_trackers::{Call, Tracker};
 
 use super::history::Filler;
-use super::{Job, Need};
+use super::{Need, Refresh};
 use crate::resolve::BoardRef;
 use crate::{Caller, Service, Unwatched, Via};
 
@@ -87,7 +87,7 @@ impl Service {
     fn poll(&self, tracker: &dyn Tracker, head: &BoardHead) -> Result<usize> {
         let (board, key, started) = (head.board.id, head.board.public_id(), self.now().at);
         let call = Call { background: true, ..Call::STEADY };
-        let filler = Filler::new(Job { service: self, tracker, board, key, call, watcher: &Unwatched, started });
+        let filler = Filler::new(Refresh { service: self, tracker, board, key, call, watcher: &Unwatched, started });
         let page = filler.newest_page(&head.sync, Span::ALL)?;
         self.store.write(|tx| {
             let recent = page.span();

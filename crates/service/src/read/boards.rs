@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Age, Answer, Asking, BoardTotal, Source};
+use super::{Age, Answer, AskedBoard, Asking, BoardTotal};
 use crate::mirror::Need;
 use crate::page::{Page, Pager};
 use crate::resolve::built_in_named;
@@ -304,12 +304,12 @@ impl Asking<'_> {
         wanted: impl Fn(&T) -> bool,
         row: impl Fn(&T, Option<String>) -> R,
     ) -> Result<(Vec<R>, Page)> {
-        let mut pager: Pager<(&Source, &T)> = Pager::new(page)?;
-        self.each(|source| {
-            let things = (0..).zip(part(&source.board)).filter(|(_, thing)| wanted(thing));
-            Ok(pager.offer_all(things.map(|(at, thing)| ([source.order, at, 0, 0], (source, thing)))))
+        let mut pager: Pager<(&AskedBoard, &T)> = Pager::new(page)?;
+        self.each(|asked| {
+            let things = (0..).zip(part(&asked.board)).filter(|(_, thing)| wanted(thing));
+            Ok(pager.offer_all(things.map(|(at, thing)| ([asked.order, at, 0, 0], (asked, thing)))))
         })?;
-        pager.finish(|(source, thing)| Ok(row(thing, self.board_name(source))))
+        pager.finish(|(asked, thing)| Ok(row(thing, self.board_name(asked))))
     }
 }
 

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Answer, Asking, BoardArgs, CardFilterArgs, Coverage, Source};
+use super::{Answer, AskedBoard, Asking, BoardArgs, CardFilterArgs, Coverage};
 use crate::mirror::{Groups, Need};
 use crate::page::{Key, Page, Pager, ordinal};
 use crate::resolve::given;
@@ -78,8 +78,8 @@ impl Service {
         let need = Need { history, groups, blockers: args.ready.is_some(), ..Need::CARDS };
         self.ask(caller, args.on.board.as_deref(), &now, need, |asking| {
             let mut pager = Pager::new(&args.on.page)?;
-            asking.each(|source| asking.offer_cards(source, args, window, &mut pager))?;
-            let (cards, page) = pager.finish(|(source, id)| asking.card_row(source, id))?;
+            asking.each(|asked| asking.offer_cards(asked, args, window, &mut pager))?;
+            let (cards, page) = pager.finish(|(asked, id)| asking.card_row(asked, id))?;
             Ok(Cards { cards, page, coverage: window.map(|window| asking.coverage(window)) })
         })
     }
@@ -88,15 +88,15 @@ impl Service {
 impl Asking<'_> {
     fn offer_cards<'s>(
         &self,
-        source: &'s Source,
+        asked: &'s AskedBoard,
         args: &CardsArgs,
         completed: Option<Span>,
-        pager: &mut Pager<(&'s Source, CardId)>,
+        pager: &mut Pager<(&'s AskedBoard, CardId)>,
     ) -> Result<usize> {
-        let (board, cards) = (&*source.board, self.cards(source)?);
-        let mut filter = self.card_filter(source, &args.filter)?;
-        filter.tags.extend(self.group(source, args.group.as_deref())?);
-        (filter.parent, filter.closed_in) = (self.card(source, args.parent_id.as_deref())?, completed);
+        let (board, cards) = (&*asked.board, self.cards(asked)?);
+        let mut filter = self.card_filter(asked, &args.filter)?;
+        filter.tags.extend(self.group(asked, args.group.as_deref())?);
+        (filter.parent, filter.closed_in) = (self.card(asked, args.parent_id.as_deref())?, completed);
         // Finished cards are often archived soon after, and an archived list has no other kind.
         let in_archived_list = filter.list.and_then(|list| board.list(list)).is_some_and(|list| !List::is_open(list));
         let archived_too = args.include_closed.unwrap_or(completed.is_some() || in_archived_list);
@@ -107,13 +107,13 @@ impl Asking<'_> {
                 && if archived_too { card.presence == Presence::Here } else { board.shows(card) }
                 && readiness.as_ref().is_none_or(|(wanted, readiness)| readiness.is_ready(card.id) == *wanted)
         };
-        let order = BoardOrder::of(source);
-        Ok(pager.offer_all(cards.iter().filter(wanted).map(|card| (order.key(card), (source, card.id)))))
+        let order = BoardOrder::of(asked);
+        Ok(pager.offer_all(cards.iter().filter(wanted).map(|card| (order.key(card), (asked, card.id)))))
     }
 
-    fn card_row(&self, source: &Source, id: CardId) -> Result<CardRow> {
-        let (board, card) = (&source.board, self.tx.brief_card(id)?);
-        let view = self.view(source, &card)?;
+    fn card_row(&self, asked: &AskedBoard, id: CardId) -> Result<CardRow> {
+        let (board, card) = (&asked.board, self.tx.brief_card(id)?);
+        let view = self.view(asked, &card)?;
         Ok(CardRow {
             id: view.id.unwrap_or_default(),
             name: view.title,
@@ -144,8 +144,8 @@ pub(crate) struct BoardOrder {
 }
 
 impl BoardOrder {
-    pub(crate) fn of(source: &Source) -> Self {
-        Self { board: source.order, lists: source.board.lists.iter().map(|list| list.id).zip(0..).collect() }
+    pub(crate) fn of(asked: &AskedBoard) -> Self {
+        Self { board: asked.order, lists: asked.board.lists.iter().map(|list| list.id).zip(0..).collect() }
     }
 
     pub(crate) fn key(&self, card: &CardState) -> Key {

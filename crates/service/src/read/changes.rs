@@ -10,7 +10,7 @@ use serde_with::skip_serializing_none;
 
 use super::summary::summary;
 use super::task::name_of;
-use super::{Answer, Asking, BoardArgs, Source};
+use super::{Answer, AskedBoard, Asking, BoardArgs};
 use crate::mirror::Need;
 use crate::page::{Pager, cursor, parse_cursor};
 use crate::resolve::given;
@@ -82,7 +82,7 @@ impl Service {
             let (mut seen, mut remote) = (ChangeId(0), false);
             let answer = self.ask(caller, args.on.board.as_deref(), &self.now(), need, |asking| {
                 (seen, remote) =
-                    (asking.tx.latest_change()?, asking.sources.iter().any(|source| !source.board.is_built_in()));
+                    (asking.tx.latest_change()?, asking.boards.iter().any(|asked| !asked.board.is_built_in()));
                 asking.changes(from, args.on.page.limit)
             })?;
             if from.event.is_none() || answer.facts.total > 0 || Instant::now() >= deadline {
@@ -111,20 +111,20 @@ impl Asking<'_> {
         if after > latest {
             return Err(Error::invalid("that cursor is not from this store; leave it out to get a new one"));
         }
-        self.each(|source| {
-            let (before, floor) = (pager.total(), if source.board.is_built_in() { Time::MIN } else { from.floor });
-            self.tx.events_after(source.board.id, after, floor, |id, change| {
-                pager.offer([id.0, 0, 0, 0], (source, id, change))
+        self.each(|asked| {
+            let (before, floor) = (pager.total(), if asked.board.is_built_in() { Time::MIN } else { from.floor });
+            self.tx.events_after(asked.board.id, after, floor, |id, change| {
+                pager.offer([id.0, 0, 0, 0], (asked, id, change))
             })?;
             Ok(pager.total() - before)
         })?;
-        let (changes, page) = pager.finish(|(source, id, change)| self.change_row(source, id, change))?;
+        let (changes, page) = pager.finish(|(asked, id, change)| self.change_row(asked, id, change))?;
         let reached = page.next_cursor.as_deref().map(parse_cursor).transpose()?.map_or(latest.0, |key| key[0]);
         let cursor = cursor([reached, from.floor.0, 0, 0]);
-        let has_gap = |source: &Source| {
-            !source.board.is_built_in() && !self.gaps(source, Span { from: from.floor, to: Time::MAX }).is_empty()
+        let has_gap = |asked: &AskedBoard| {
+            !asked.board.is_built_in() && !self.gaps(asked, Span { from: from.floor, to: Time::MAX }).is_empty()
         };
-        let truncated = flag(from.event.is_some() && self.sources.iter().any(has_gap));
+        let truncated = flag(from.event.is_some() && self.boards.iter().any(has_gap));
         Ok(Changes {
             changes,
             next_cursor: page.next_cursor.map(|_| cursor.clone()),
@@ -134,17 +134,17 @@ impl Asking<'_> {
         })
     }
 
-    fn change_row(&self, source: &Source, id: EventId, change: Option<ChangeId>) -> Result<ChangeRow> {
+    fn change_row(&self, asked: &AskedBoard, id: EventId, change: Option<ChangeId>) -> Result<ChangeRow> {
         let (event, detail) = self.tx.event(id)?;
-        let (card_id, title) = self.card_ref(source, &event, &detail)?.map(|card| (card.id, card.name)).unzip();
+        let (card_id, title) = self.card_ref(asked, &event, &detail)?.map(|card| (card.id, card.name)).unzip();
         Ok(ChangeRow {
             at: event.at,
-            actor: name_of(&source.board, event.actor),
+            actor: name_of(&asked.board, event.actor),
             card_id,
             title: title.flatten(),
-            what: summary(&source.board, event.kinds, &detail),
+            what: summary(&asked.board, event.kinds, &detail),
             change_id: change.map(|change| change.0),
-            board: self.board_name(source),
+            board: self.board_name(asked),
         })
     }
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::scan::cap;
-use super::{Answer, Asking, BoardArgs, CardFilterArgs, Coverage, Source};
+use super::{Answer, AskedBoard, Asking, BoardArgs, CardFilterArgs, Coverage};
 use crate::mirror::Need;
 use crate::page::{Page, Pager};
 use crate::resolve::given;
@@ -154,17 +154,17 @@ impl Service {
     ) -> Result<Answer<A>> {
         self.ask(caller, args.on.board.as_deref(), now, Need::CARDS, |asking| {
             let mut pager = Pager::new(&args.on.page)?;
-            asking.each(|source| {
-                let (filter, cards) = (asking.card_filter(source, &args.filter)?, asking.cards(source)?);
-                Ok(pager.offer_all(cards.iter().filter(|card| filter.admits(&source.board, card)).filter_map(|card| {
-                    let deadline = source.board.deadline(card, now)?;
+            asking.each(|asked| {
+                let (filter, cards) = (asking.card_filter(asked, &args.filter)?, asking.cards(asked)?);
+                Ok(pager.offer_all(cards.iter().filter(|card| filter.admits(&asked.board, card)).filter_map(|card| {
+                    let deadline = asked.board.deadline(card, now)?;
                     Some((
-                        [deadline.0, card.created_at.0, source.order, card.id.0.abs()],
-                        (source, card.id, timing(card, deadline)?),
+                        [deadline.0, card.created_at.0, asked.order, card.id.0.abs()],
+                        (asked, card.id, timing(card, deadline)?),
                     ))
                 })))
             })?;
-            let (cards, page) = pager.finish(|(source, id, timing)| asking.card_facts(source, id, timing))?;
+            let (cards, page) = pager.finish(|(asked, id, timing)| asking.card_facts(asked, id, timing))?;
             Ok(answer(cards, page))
         })
     }
@@ -176,12 +176,11 @@ impl Service {
         let need = Need { cards: Need::CARDS.cards, ..Need::history(Span::ALL, most) };
         self.ask(caller, on.board.as_deref(), &now, need, |asking| {
             let (mut pager, mut walk) = (Pager::new(&on.page)?, asking.walk(Span::ALL, most));
-            asking.each(|source| {
-                let (board, filter, cards) =
-                    (&source.board, asking.card_filter(source, filter)?, asking.cards(source)?);
+            asking.each(|asked| {
+                let (board, filter, cards) = (&asked.board, asking.card_filter(asked, filter)?, asking.cards(asked)?);
                 let mut activity = Activity::default();
-                let unread = walk.board(source, None, |event| activity.see(event))?;
-                let known_since = source.head.sync.gaps.complete_since(now.at).max(unread.unwrap_or(Time::MIN));
+                let unread = walk.board(asked, None, |event| activity.see(event))?;
+                let known_since = asked.head.sync.gaps.complete_since(now.at).max(unread.unwrap_or(Time::MIN));
                 let work = cards.iter().filter(|card| board.is_work(card) && filter.admits(board, card));
                 Ok(pager.offer_all(work.filter_map(|card| {
                     let last = activity.last(card);
@@ -190,11 +189,11 @@ impl Service {
                         days_since_activity: now.at.since(last) / Time::DAY,
                         history_complete: last >= known_since,
                     };
-                    let key = [last.0, card.created_at.0, source.order, card.id.0.abs()];
-                    (timing.days_since_activity as f64 >= days).then_some((key, (source, card.id, timing)))
+                    let key = [last.0, card.created_at.0, asked.order, card.id.0.abs()];
+                    (timing.days_since_activity as f64 >= days).then_some((key, (asked, card.id, timing)))
                 })))
             })?;
-            let (cards, page) = pager.finish(|(source, id, timing)| asking.card_facts(source, id, timing))?;
+            let (cards, page) = pager.finish(|(asked, id, timing)| asking.card_facts(asked, id, timing))?;
             let scanned = walk.finish();
             Ok(StaleCards {
                 cards,
@@ -211,8 +210,8 @@ impl Service {
 }
 
 impl Asking<'_> {
-    fn card_facts<T>(&self, source: &Source, id: CardId, timing: T) -> Result<CardFacts<T>> {
-        let (board, card) = (&source.board, self.tx.brief_card(id)?);
+    fn card_facts<T>(&self, asked: &AskedBoard, id: CardId, timing: T) -> Result<CardFacts<T>> {
+        let (board, card) = (&asked.board, self.tx.brief_card(id)?);
         let members = || board.tags_of(&card, TagKind::Member);
         Ok(CardFacts {
             card_id: board.card_id(id, card.key.as_deref()),
@@ -222,7 +221,7 @@ impl Asking<'_> {
             member_ids: members().map(|member| member.public_id()).collect(),
             member_names: members().map(|member| short(member.shown())).filter(|name| !name.is_empty()).collect(),
             timing,
-            board: self.board_name(source),
+            board: self.board_name(asked),
         })
     }
 }

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 use super::scan::Walk;
-use super::{Answer, Asking, HistoryArgs, Scanned, Source, full_name, username};
+use super::{Answer, AskedBoard, Asking, HistoryArgs, Scanned, full_name, username};
 use crate::page::{Key, Page, Pager};
 use crate::resolve::given;
 use crate::view::{json_object, public_id, short};
@@ -134,7 +134,7 @@ pub struct Events {
     pub scan: Scanned,
 }
 
-pub(super) type EventPager<'s> = Pager<(&'s Source, EventId)>;
+pub(super) type EventPager<'s> = Pager<(&'s AskedBoard, EventId)>;
 
 pub(super) fn newest_first(event: &Event) -> Key {
     [-event.at.0, -event.id.0, 0, 0]
@@ -151,32 +151,32 @@ impl Service {
         self.ask_history_with(caller, &history, None, comments, |asking, mut walk| {
             let mut pager = Pager::new(&history.page)?;
             walk.most = most;
-            asking.each(|source| {
+            asking.each(|asked| {
                 let before = pager.total();
                 match (&types[..], most) {
-                    ([], None) => asking.offer_newest(source, &mut walk, &mut pager)?,
+                    ([], None) => asking.offer_newest(asked, &mut walk, &mut pager)?,
                     ([], _) => walk
-                        .board(source, None, |event| pager.offer(newest_first(event), (source, event.id)))
+                        .board(asked, None, |event| pager.offer(newest_first(event), (asked, event.id)))
                         .map(drop)?,
-                    _ => asking.offer_types(source, &types, &mut walk, &mut pager)?,
+                    _ => asking.offer_types(asked, &types, &mut walk, &mut pager)?,
                 }
                 Ok(pager.total() - before)
             })?;
-            let (actions, page) = pager.finish(|(source, id)| asking.action_row(source, id))?;
+            let (actions, page) = pager.finish(|(asked, id)| asking.action_row(asked, id))?;
             Ok(Actions { actions, page, scan: walk.finish() })
         })
     }
 
     pub fn get_list_changes(&self, caller: &Caller<'_>, args: &ListChangesArgs) -> Result<Answer<Events>> {
         self.ask_history(caller, &args.history, None, |asking, walk| {
-            asking.events(walk, &args.history, STRUCTURAL, |source| {
-                let tracker = source.board.tracker;
+            asking.events(walk, &args.history, STRUCTURAL, |asked| {
+                let tracker = asked.board.tracker;
                 if !tracker.capabilities().list_history {
                     // Among several boards this becomes a note on the one.
                     let code = if asking.several { Code::RefNotResolved } else { Code::Unsupported };
                     return Err(Error::new(code, format!("{} keeps no history of its lists", tracker.name())));
                 }
-                let list = asking.list(source, args.list_id.as_deref())?;
+                let list = asking.list(asked, args.list_id.as_deref())?;
                 Ok(move |event: &Event| list.is_none() || event.list == list)
             })
         })
@@ -189,9 +189,9 @@ impl Service {
         let only = Some(wanted).filter(|wanted| *wanted != "all");
         self.ask_history(caller, &args.history, Some(7.0), |asking, walk| {
             let mut member_id = None;
-            let events = asking.events(walk, &args.history, STRUCTURAL | CARD_ACTIVITY, |source| {
-                let member = asking.member(source, only)?;
-                member_id = member_id.take().or(member.and_then(|id| source.board.tag(id)).map(|tag| tag.public_id()));
+            let events = asking.events(walk, &args.history, STRUCTURAL | CARD_ACTIVITY, |asked| {
+                let member = asking.member(asked, only)?;
+                member_id = member_id.take().or(member.and_then(|id| asked.board.tag(id)).map(|tag| tag.public_id()));
                 Ok(move |event: &Event| only.is_none() || event.actor == member)
             })?;
             Ok(Events { member_id: member_id.or(Some(short(wanted))), ..events })
@@ -201,11 +201,11 @@ impl Service {
 
 impl Asking<'_> {
     /// Reads no further than the page; the count comes from the index.
-    fn offer_newest<'s>(&self, source: &'s Source, walk: &mut Walk<'_>, pager: &mut EventPager<'s>) -> Result<()> {
-        let (board, before) = (source.board.id, pager.total());
+    fn offer_newest<'s>(&self, asked: &'s AskedBoard, walk: &mut Walk<'_>, pager: &mut EventPager<'s>) -> Result<()> {
+        let (board, before) = (asked.board.id, pager.total());
         let span = walk.window.until(pager.after().map_or(Time::MAX, |key| Time(key[0].saturating_neg()).plus(1)));
         self.tx.scan(Scan { board, span, kinds: None, with_erased: false }, |event| {
-            pager.offer(newest_first(event), (source, event.id));
+            pager.offer(newest_first(event), (asked, event.id));
             if pager.has_room_for(newest_first(event)) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         let count = self.tx.event_count(board, walk.window)?;
@@ -217,7 +217,7 @@ impl Asking<'_> {
     /// A type may name a changed field, as in `updateCard:idList`.
     fn offer_types<'s>(
         &self,
-        source: &'s Source,
+        asked: &'s AskedBoard,
         types: &[&str],
         walk: &mut Walk<'_>,
         pager: &mut EventPager<'s>,
@@ -225,7 +225,7 @@ impl Asking<'_> {
         let types: Vec<(&str, &str)> = types.iter().map(|name| name.split_once(':').unwrap_or((name, ""))).collect();
         let is_usual = |name: &str| USUAL_ACTIONS.split_whitespace().any(|usual| usual.eq_ignore_ascii_case(name));
         for (name, _) in types.iter().filter(|(name, _)| !is_usual(name)) {
-            let seen = self.tx.action_types(source.board.id)?;
+            let seen = self.tx.action_types(asked.board.id)?;
             if !seen.iter().any(|seen| seen.eq_ignore_ascii_case(name)) {
                 let choices: BTreeSet<String> =
                     seen.into_iter().chain(USUAL_ACTIONS.split_whitespace().map(str::to_owned)).collect();
@@ -236,7 +236,7 @@ impl Asking<'_> {
             }
         }
         let (mut matched, mut cut) = (0, false);
-        self.tx.scan_detailed(source.board.id, walk.window, |event, detail| {
+        self.tx.scan_detailed(asked.board.id, walk.window, |event, detail| {
             let changed = |field: &str| json_object(detail.old.as_deref()).is_some_and(|old| old.contains_key(field));
             let is_it = |(name, field): &(&str, &str)| {
                 detail.action.eq_ignore_ascii_case(name) && (field.is_empty() || changed(field))
@@ -247,7 +247,7 @@ impl Asking<'_> {
                     return ControlFlow::Break(());
                 }
                 matched += 1;
-                pager.offer(newest_first(&event), (source, event.id));
+                pager.offer(newest_first(&event), (asked, event.id));
             }
             ControlFlow::Continue(())
         })?;
@@ -255,8 +255,8 @@ impl Asking<'_> {
         Ok(())
     }
 
-    fn action_row(&self, source: &Source, id: EventId) -> Result<ActionRow> {
-        let (board, (event, detail)) = (&source.board, self.tx.event(id)?);
+    fn action_row(&self, asked: &AskedBoard, id: EventId) -> Result<ActionRow> {
+        let (board, (event, detail)) = (&asked.board, self.tx.event(id)?);
         let moved = event.kinds.has(Kinds::MOVED);
         let list = || event.list.map(|list| list_ref(board, Some(list), detail.list_name.as_deref()));
         let closed =
@@ -274,9 +274,9 @@ impl Asking<'_> {
             list: list().filter(|_| !moved).map(|list| Ref { closed, ..list }),
             list_before: moved.then(|| list_ref(board, event.from, detail.from_name.as_deref())),
             list_after: list().filter(|_| moved),
-            card: self.card_ref(source, &event, &detail)?,
+            card: self.card_ref(asked, &event, &detail)?,
             old,
-            board: self.board_name(source),
+            board: self.board_name(asked),
             r#type: detail.action,
         })
     }
@@ -286,33 +286,33 @@ impl Asking<'_> {
         mut walk: Walk<'_>,
         args: &HistoryArgs,
         kinds: Kinds,
-        mut filter: impl FnMut(&Source) -> Result<F>,
+        mut filter: impl FnMut(&AskedBoard) -> Result<F>,
     ) -> Result<Events> {
         let mut pager = Pager::new(&args.page)?;
-        self.each(|source| self.offer_events(source, &mut walk, kinds, filter(source)?, &mut pager))?;
-        let (events, page) = pager.finish(|(source, id)| self.event_row(source, id))?;
+        self.each(|asked| self.offer_events(asked, &mut walk, kinds, filter(asked)?, &mut pager))?;
+        let (events, page) = pager.finish(|(asked, id)| self.event_row(asked, id))?;
         Ok(Events { events, member_id: None, matched_events: page.total, page, scan: walk.finish() })
     }
 
     pub(super) fn offer_events<'s>(
         &self,
-        source: &'s Source,
+        asked: &'s AskedBoard,
         walk: &mut Walk<'_>,
         kinds: Kinds,
         wanted: impl Fn(&Event) -> bool,
         pager: &mut EventPager<'s>,
     ) -> Result<usize> {
         let before = pager.total();
-        walk.board(source, Some(kinds), |event| {
+        walk.board(asked, Some(kinds), |event| {
             if wanted(event) {
-                pager.offer(newest_first(event), (source, event.id));
+                pager.offer(newest_first(event), (asked, event.id));
             }
         })?;
         Ok(pager.total() - before)
     }
 
-    fn event_row(&self, source: &Source, id: EventId) -> Result<EventRow> {
-        let (board, (event, detail)) = (&source.board, self.tx.event(id)?);
+    fn event_row(&self, asked: &AskedBoard, id: EventId) -> Result<EventRow> {
+        let (board, (event, detail)) = (&asked.board, self.tx.event(id)?);
         let list = list_ref(board, event.list, detail.list_name.as_deref());
         let (mut from, mut to, mut metadata) = (None, None, None);
         if event.kinds.has(Kinds::MOVED) {
@@ -323,7 +323,7 @@ impl Asking<'_> {
             from = json_object(detail.old.as_deref()).and_then(|old| old.get("name")?.as_str().map(short));
             to.clone_from(&list.name);
         }
-        let card = self.card_ref(source, &event, &detail)?.filter(|_| !event.kinds.is_structural());
+        let card = self.card_ref(asked, &event, &detail)?.filter(|_| !event.kinds.is_structural());
         let (category, entity_type) = if card.is_some() { ("card_activity", "card") } else { ("structural", "list") };
         let entity = card.unwrap_or(list);
         Ok(EventRow {
@@ -333,7 +333,7 @@ impl Asking<'_> {
             category,
             r#type: event.kinds.reported().unwrap_or_default(),
             board_id: board.public_id().to_owned(),
-            board_name: self.board_name(source),
+            board_name: self.board_name(asked),
             entity_type,
             entity_id: entity.id,
             entity_name: entity.name,
@@ -343,8 +343,8 @@ impl Asking<'_> {
         })
     }
 
-    pub(super) fn card_ref(&self, source: &Source, event: &Event, detail: &EventDetail) -> Result<Option<Ref>> {
-        let id = event.card.map(|card| public_id(self.tx, &source.board, card)).transpose()?;
+    pub(super) fn card_ref(&self, asked: &AskedBoard, event: &Event, detail: &EventDetail) -> Result<Option<Ref>> {
+        let id = event.card.map(|card| public_id(self.tx, &asked.board, card)).transpose()?;
         Ok(id.map(|id| Ref { id, name: detail.card_name.as_deref().map(short), closed: None }))
     }
 }

@@ -94,11 +94,11 @@ pub(crate) struct Asking<'a> {
     /// Some board could not be read, so no count is whole.
     pub lacks_boards: bool,
     pub needs_comments: bool,
-    pub sources: Vec<Source>,
+    pub boards: Vec<AskedBoard>,
 }
 
 /// One board of a question.
-pub(crate) struct Source {
+pub(crate) struct AskedBoard {
     /// Its place among the boards asked about.
     pub order: i64,
     pub head: BoardHead,
@@ -154,23 +154,24 @@ impl Service {
         }
         let mut may_be_new = false;
         let answered = self.store.read(|tx| {
-            let source = |(order, (id, stale)): (i64, &(BoardId, Option<Stale>))| {
+            let load = |(order, (id, stale)): (i64, &(BoardId, Option<Stale>))| {
                 let head = tx.head(*id)?;
                 let (as_of, stale) = (stale.as_ref().map(|stale| stale.as_of), flag(stale.is_some()));
                 let total = BoardTotal { board: short(&head.board.name), stale, as_of, ..BoardTotal::default() };
-                Ok(Source { order, board: self.layout(tx, &head)?, head, total: total.into() })
+                Ok(AskedBoard { order, board: self.layout(tx, &head)?, head, total: total.into() })
             };
-            let sources = (0..).zip(&boards).map(source).collect::<Result<_>>()?;
+            let asked = (0..).zip(&boards).map(load).collect::<Result<_>>()?;
             let (lacks_boards, needs_comments) = (!failures.is_empty(), need.comments);
-            let asking = Asking { service: self, tx, caller, now, several, lacks_boards, needs_comments, sources };
-            let is_piecemeal = |source: &Source| {
-                self.tracker(source.board.tracker).is_some_and(|tracker| tracker.piecemeal().is_some())
+            let asking =
+                Asking { service: self, tx, caller, now, several, lacks_boards, needs_comments, boards: asked };
+            let is_piecemeal = |asked: &AskedBoard| {
+                self.tracker(asked.board.tracker).is_some_and(|tracker| tracker.piecemeal().is_some())
             };
-            may_be_new = need.layout.is_empty() && asking.sources.iter().any(is_piecemeal);
-            let pending = self.pending(tx, asking.sources.iter().map(|source| &source.head), need)?;
+            may_be_new = need.layout.is_empty() && asking.boards.iter().any(is_piecemeal);
+            let pending = self.pending(tx, asking.boards.iter().map(|asked| &asked.head), need)?;
             let facts = answer(&asking)?;
 
-            let totals = asking.sources.into_iter().map(|source| source.total.take()).collect();
+            let totals = asking.boards.into_iter().map(|asked| asked.total.take()).collect();
             let oldest = boards.iter().filter_map(|(_, stale)| stale.clone()).min_by_key(|stale| stale.as_of);
             Ok(Answer {
                 age: Age { pending, ..Age::of(oldest) },
@@ -233,38 +234,38 @@ impl Asking<'_> {
     /// Runs `count` on each board, and keeps its result for the breakdown.
     ///
     /// A member, list or label that only some of several boards have is no error, unless none has it.
-    pub(crate) fn each<'s>(&'s self, mut count: impl FnMut(&'s Source) -> Result<usize>) -> Result<()> {
+    pub(crate) fn each<'s>(&'s self, mut count: impl FnMut(&'s AskedBoard) -> Result<usize>) -> Result<()> {
         let mut unresolved: Vec<Error> = Vec::new();
-        for source in &self.sources {
-            let total = match count(source) {
+        for asked in &self.boards {
+            let total = match count(asked) {
                 Err(error) if self.several && error.code == Code::RefNotResolved => {
                     let problem = error.message.split_once("; ").map_or(&*error.message, |(problem, _)| problem);
-                    source.total.borrow_mut().note = Some(problem.to_owned());
-                    unresolved.push(error.about(&source.board.name));
+                    asked.total.borrow_mut().note = Some(problem.to_owned());
+                    unresolved.push(error.about(&asked.board.name));
                     0
                 }
                 total => total?,
             };
-            source.total.borrow_mut().total = Some(total);
+            asked.total.borrow_mut().total = Some(total);
         }
-        if unresolved.len() == self.sources.len() { unresolved.pop().map_or(Ok(()), Err) } else { Ok(()) }
+        if unresolved.len() == self.boards.len() { unresolved.pop().map_or(Ok(()), Err) } else { Ok(()) }
     }
 
-    pub(crate) fn cards(&self, source: &Source) -> Result<Arc<Vec<CardState>>> {
-        self.service.card_states(self.tx, &source.head)
+    pub(crate) fn cards(&self, asked: &AskedBoard) -> Result<Arc<Vec<CardState>>> {
+        self.service.card_states(self.tx, &asked.head)
     }
 
     /// A row names its board only where the answer spans several.
-    pub(crate) fn board_name(&self, source: &Source) -> Option<String> {
-        self.several.then(|| short(&source.board.name))
+    pub(crate) fn board_name(&self, asked: &AskedBoard) -> Option<String> {
+        self.several.then(|| short(&asked.board.name))
     }
 
-    pub(crate) fn view(&self, source: &Source, card: &Card) -> Result<CardView> {
-        let view = self.service.card_view(self.tx, &source.board, card, self.now.at)?;
-        Ok(CardView { board: self.board_name(source), ..view })
+    pub(crate) fn view(&self, asked: &AskedBoard, card: &Card) -> Result<CardView> {
+        let view = self.service.card_view(self.tx, &asked.board, card, self.now.at)?;
+        Ok(CardView { board: self.board_name(asked), ..view })
     }
 
-    pub(crate) fn brief_view(&self, source: &Source, id: CardId) -> Result<CardView> {
-        self.view(source, &self.tx.brief_card(id)?)
+    pub(crate) fn brief_view(&self, asked: &AskedBoard, id: CardId) -> Result<CardView> {
+        self.view(asked, &self.tx.brief_card(id)?)
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::events::{actor, event_id, list_ref};
 use super::scan::Walk;
-use super::{Actor, Answer, Asking, HistoryArgs, Ref, Scanned, Source};
+use super::{Actor, Answer, AskedBoard, Asking, HistoryArgs, Ref, Scanned};
 use crate::page::{Page, Pager};
 use crate::{Caller, PageArgs, Service};
 
@@ -98,16 +98,16 @@ impl Service {
     pub fn get_card_movements(&self, caller: &Caller<'_>, args: &MovementsArgs) -> Result<Answer<Movements>> {
         self.ask_history(caller, &args.history, None, |asking, mut walk| {
             let mut pager = Pager::new(&args.history.page)?;
-            asking.each(|source| {
+            asking.each(|asked| {
                 let filter = MoveFilter {
-                    actor: asking.member(source, args.member_id.as_deref())?,
-                    card: asking.card(source, args.card_id.as_deref())?,
-                    from: asking.list(source, args.from_list_id.as_deref())?,
-                    to: asking.list(source, args.to_list_id.as_deref())?,
+                    actor: asking.member(asked, args.member_id.as_deref())?,
+                    card: asking.card(asked, args.card_id.as_deref())?,
+                    from: asking.list(asked, args.from_list_id.as_deref())?,
+                    to: asking.list(asked, args.to_list_id.as_deref())?,
                 };
-                asking.offer_events(source, &mut walk, Kinds::MOVED, |event| filter.admits(event), &mut pager)
+                asking.offer_events(asked, &mut walk, Kinds::MOVED, |event| filter.admits(event), &mut pager)
             })?;
-            let (movements, page) = pager.finish(|(source, id)| asking.movement(source, id))?;
+            let (movements, page) = pager.finish(|(asked, id)| asking.movement(asked, id))?;
             Ok(Movements { movements, matched_movements: page.total, page, scan: walk.finish() })
         })
     }
@@ -116,13 +116,13 @@ impl Service {
         self.ask_history(caller, args, Some(7.0), |asking, mut walk| {
             // One person on several boards is one mover: by the tracker's id or, on built-in boards, by name.
             let mut movers: BTreeMap<String, (Actor, usize)> = BTreeMap::new();
-            let total_movements = asking.count_moves(&mut walk, |source, moves| {
+            let total_movements = asking.count_moves(&mut walk, |asked, moves| {
                 for (member, count) in &moves.by_member {
-                    let tag = member.and_then(|id| source.board.tag(id));
+                    let tag = member.and_then(|id| asked.board.tag(id));
                     let identity = tag.map(|tag| tag.key.clone().unwrap_or_else(|| tag.name.to_lowercase()));
                     movers
                         .entry(identity.unwrap_or_default())
-                        .or_insert_with(|| (actor(&source.board, *member), 0))
+                        .or_insert_with(|| (actor(&asked.board, *member), 0))
                         .1 += count;
                 }
             })?;
@@ -143,16 +143,16 @@ impl Service {
     pub fn get_list_flow(&self, caller: &Caller<'_>, args: &HistoryArgs) -> Result<Answer<ListFlow>> {
         self.ask_history(caller, args, Some(7.0), |asking, mut walk| {
             let mut rows = Vec::new();
-            let total_movements = asking.count_moves(&mut walk, |source, moves| {
+            let total_movements = asking.count_moves(&mut walk, |asked, moves| {
                 rows.extend(moves.by_list.iter().map(|(list, flow)| {
-                    let list = list_ref(&source.board, Some(*list), None);
+                    let list = list_ref(&asked.board, Some(*list), None);
                     FlowRow {
                         list_id: list.id,
                         list_name: list.name,
                         incoming_moves: flow.incoming,
                         outgoing_moves: flow.outgoing,
                         net_flow: flow.incoming as i64 - flow.outgoing as i64,
-                        board: asking.board_name(source),
+                        board: asking.board_name(asked),
                     }
                 }));
             })?;
@@ -165,27 +165,27 @@ impl Service {
 
 impl Asking<'_> {
     /// Returns the moves of all the boards together.
-    fn count_moves(&self, walk: &mut Walk<'_>, mut take: impl FnMut(&Source, &Moves)) -> Result<usize> {
+    fn count_moves(&self, walk: &mut Walk<'_>, mut take: impl FnMut(&AskedBoard, &Moves)) -> Result<usize> {
         let mut total = 0;
-        self.each(|source| {
+        self.each(|asked| {
             let mut moves = Moves::default();
-            walk.board(source, Some(Kinds::MOVED), |event| moves.see(event))?;
-            take(source, &moves);
+            walk.board(asked, Some(Kinds::MOVED), |event| moves.see(event))?;
+            take(asked, &moves);
             total += moves.total;
             Ok(moves.total)
         })?;
         Ok(total)
     }
 
-    fn movement(&self, source: &Source, id: EventId) -> Result<Movement> {
-        let (board, (event, detail)) = (&source.board, self.tx.event(id)?);
+    fn movement(&self, asked: &AskedBoard, id: EventId) -> Result<Movement> {
+        let (board, (event, detail)) = (&asked.board, self.tx.event(id)?);
         Ok(Movement {
             action_id: event_id(&event, &detail),
             timestamp: event.at,
             actor: actor(board, event.actor),
             board_id: board.public_id().to_owned(),
-            board_name: self.board_name(source),
-            card: self.card_ref(source, &event, &detail)?,
+            board_name: self.board_name(asked),
+            card: self.card_ref(asked, &event, &detail)?,
             from_list: list_ref(board, event.from, detail.from_name.as_deref()),
             to_list: list_ref(board, event.list, detail.list_name.as_deref()),
         })

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Answer, Asking, Source};
+use super::{Answer, AskedBoard, Asking};
 use crate::mirror::Need;
 use crate::{Caller, PageArgs, Service};
 
@@ -107,8 +107,8 @@ impl Asking<'_> {
         Walk { asking: self, window, most, scanned: 0, cut: false }
     }
 
-    pub(crate) fn gaps(&self, source: &Source, window: Span) -> Vec<Span> {
-        let (sync, window) = (&source.head.sync, window.until(self.now.at));
+    pub(crate) fn gaps(&self, asked: &AskedBoard, window: Span) -> Vec<Span> {
+        let (sync, window) = (&asked.head.sync, window.until(self.now.at));
         let mut gaps = sync.gaps.clone();
         if self.needs_comments {
             sync.comment_gaps.within(window).into_iter().for_each(|gap| gaps.open(gap));
@@ -118,7 +118,7 @@ impl Asking<'_> {
 
     pub(crate) fn coverage(&self, window: Span) -> Coverage {
         let mut all = kanbridge_model::Gaps::default();
-        self.sources.iter().flat_map(|source| self.gaps(source, window)).for_each(|gap| all.open(gap));
+        self.boards.iter().flat_map(|asked| self.gaps(asked, window)).for_each(|gap| all.open(gap));
         let gaps: Vec<Range> = all.within(window).into_iter().rev().take(MOST_GAPS).map(Range::from).collect();
         Coverage { history_complete: gaps.is_empty() && !self.lacks_boards, history_gaps: crate::view::some(gaps) }
     }
@@ -129,11 +129,11 @@ impl Walk<'_> {
     /// Returns the time of the oldest event read if the cap left some unread.
     pub(crate) fn board(
         &mut self,
-        source: &Source,
+        asked: &AskedBoard,
         kinds: Option<Kinds>,
         mut visit: impl FnMut(&Event),
     ) -> Result<Option<Time>> {
-        let (tx, board) = (self.asking.tx, source.board.id);
+        let (tx, board) = (self.asking.tx, asked.board.id);
         let narrowed = kinds.filter(|_| self.most.is_none());
         let (mut read, mut unread_from) = (0, None);
         tx.scan(Scan { board, span: self.window, kinds: narrowed, with_erased: false }, |event| {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::lookups::takes_filters;
-use super::{Answer, Asking, BoardArgs, Source};
+use super::{Answer, AskedBoard, Asking, BoardArgs};
 use crate::mirror::Need;
 use crate::page::{Page, Pager, ordinal};
 use crate::view::CardView;
@@ -66,21 +66,21 @@ impl Service {
                     _ = found.insert(id, relevance)
                 })?;
             }
-            asking.each(|source| {
-                let (list, before) = (asking.list(source, args.status_filter.as_deref())?, pager.total());
-                asking.matches(source, args, &query, everywhere.as_ref(), list, |card, relevance| {
-                    if args.include_closed == Some(true) || source.board.shows(card) {
-                        pager.offer([ordinal(-relevance), source.order, card.id.0.abs(), 0], (source, card.id));
+            asking.each(|asked| {
+                let (list, before) = (asking.list(asked, args.status_filter.as_deref())?, pager.total());
+                asking.matches(asked, args, &query, everywhere.as_ref(), list, |card, relevance| {
+                    if args.include_closed == Some(true) || asked.board.shows(card) {
+                        pager.offer([ordinal(-relevance), asked.order, card.id.0.abs(), 0], (asked, card.id));
                     } else {
                         archived += 1;
                     }
                 })?;
                 Ok(pager.total() - before)
             })?;
-            let (cards, page) = pager.finish(|(source, id)| {
+            let (cards, page) = pager.finish(|(asked, id)| {
                 let card = asking.tx.card(id)?;
                 let snippet = query.snippet(&card.description).or_else(|| query.snippet(&card.title));
-                Ok(Hit { card: asking.view(source, &card)?, snippet })
+                Ok(Hit { card: asking.view(asked, &card)?, snippet })
             })?;
             Ok(Found { cards, page, archived_matches: Some(archived).filter(|count| *count > 0), omitted: None })
         })
@@ -91,14 +91,14 @@ impl Asking<'_> {
     /// A query that is a card's id finds that card first.
     fn matches(
         &self,
-        source: &Source,
+        asked: &AskedBoard,
         args: &SearchArgs,
         query: &Query,
         everywhere: Option<&HashMap<CardId, f64>>,
         list: Option<ListId>,
         mut visit: impl FnMut(&CardState, f64),
     ) -> Result<()> {
-        let cards = self.cards(source)?;
+        let cards = self.cards(asked)?;
         let (Some(first), Some(last)) = (cards.first(), cards.last()) else { return Ok(()) };
         let mut offer = |id, relevance| {
             let card = cache::find(&cards, id).filter(|card| card.presence == Presence::Here);
@@ -106,7 +106,7 @@ impl Asking<'_> {
                 visit(card, relevance);
             }
         };
-        let named = self.card(source, Some(&args.query)).ok().flatten();
+        let named = self.card(asked, Some(&args.query)).ok().flatten();
         named.into_iter().for_each(|id| offer(id, f64::MAX));
         let mut offer_other = |id, relevance| {
             if Some(id) != named {

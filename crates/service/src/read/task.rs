@@ -218,7 +218,7 @@ impl Service {
                 children: related(&children)?,
                 children_total: Some(children.len()).filter(|count| *count > 0),
                 blockers: related(&card.blockers)?,
-                blocks: related(&tx.blocked_by(card.id)?)?,
+                blocks: related(&tx.waiting_for(card.id)?)?,
                 comments_total: Some(tx.comment_count(card.id)?).filter(|count| *count > 0),
                 comments: None,
                 history: some(history),

@@ -79,19 +79,19 @@ impl Service {
         self.ask(caller, args.board.as_deref(), &now, need, |asking| {
             let mut pager = Pager::new(&args.page)?;
             let (mut counts, mut points) = ([0; 4], [0.0; 3]);
-            asking.each(|source| {
-                let (cards, order) = (asking.cards(source)?, BoardOrder::of(source));
-                let day = DaySummary::of(&source.board, &cards, &now);
+            asking.each(|asked| {
+                let (cards, order) = (asking.cards(asked)?, BoardOrder::of(asked));
+                let day = DaySummary::of(&asked.board, &cards, &now);
                 let figures = [day.closed.len(), day.active.len(), day.open_cards, day.overdue];
                 counts.iter_mut().zip(figures).for_each(|(sum, count)| *sum += count);
                 let figures = [day.points_closed, day.points_remaining, day.backlog_points];
                 points.iter_mut().zip(figures).for_each(|(sum, points)| *sum += points);
                 let newest_first =
-                    |card: &CardState| [-1, -card.closed_at.unwrap_or_default().0, source.order, -card.id.0.abs()];
-                pager.offer_all(day.active.iter().map(|card| (order.key(card), (source, card.id, false))));
-                Ok(pager.offer_all(day.closed.iter().map(|card| (newest_first(card), (source, card.id, true)))))
+                    |card: &CardState| [-1, -card.closed_at.unwrap_or_default().0, asked.order, -card.id.0.abs()];
+                pager.offer_all(day.active.iter().map(|card| (order.key(card), (asked, card.id, false))));
+                Ok(pager.offer_all(day.closed.iter().map(|card| (newest_first(card), (asked, card.id, true)))))
             })?;
-            let (cards, page) = pager.finish(|(source, id, closed)| Ok((asking.brief_view(source, id)?, closed)))?;
+            let (cards, page) = pager.finish(|(asked, id, closed)| Ok((asking.brief_view(asked, id)?, closed)))?;
             let (closed, active): (Vec<_>, Vec<_>) = cards.into_iter().partition(|(_, closed)| *closed);
             let ([cards_closed_today, active_cards, open_cards, overdue_cards], points) =
                 (counts, points.map(Number::total));
@@ -115,19 +115,19 @@ impl Service {
         let now = self.now();
         self.ask(caller, args.on.board.as_deref(), &now, Need { blockers: true, ..Need::CARDS }, |asking| {
             let (mut pager, mut reason) = (Pager::new(&args.on.page)?, None);
-            asking.each(|source| {
-                let (filter, cards) = (asking.card_filter(source, &args.filter)?, asking.cards(source)?);
+            asking.each(|asked| {
+                let (filter, cards) = (asking.card_filter(asked, &args.filter)?, asking.cards(asked)?);
                 let (readiness, admitted) =
-                    (Readiness::of(&source.board, &cards, &now), |card: &CardState| filter.admits(&source.board, card));
+                    (Readiness::of(&asked.board, &cards, &now), |card: &CardState| filter.admits(&asked.board, card));
                 let count = pager.offer_all(readiness.ready().filter(|card| admitted(card)).map(|card| {
                     let factors = readiness.factors(card);
-                    (rank(card, factors, source.order), (source, card.id, factors))
+                    (rank(card, factors, asked.order), (asked, card.id, factors))
                 }));
                 reason = (count == 0 && !asking.several).then(|| readiness.why_none(admitted));
                 Ok(count)
             })?;
-            let (cards, page) = pager.finish(|(source, id, factors): (_, _, Factors)| {
-                Ok(Suggestion { card: asking.brief_view(source, id)?, score: factors.score(), factors })
+            let (cards, page) = pager.finish(|(asked, id, factors): (_, _, Factors)| {
+                Ok(Suggestion { card: asking.brief_view(asked, id)?, score: factors.score(), factors })
             })?;
             Ok(Suggestions { cards, page, reason })
         })
@@ -135,10 +135,10 @@ impl Service {
 
     pub fn overview(&self, caller: &Caller<'_>, board: Option<&str>) -> Result<Answer<Overview>> {
         self.ask(caller, board, &self.now(), Need::CARDS, |asking| {
-            let [source] = &asking.sources[..] else {
+            let [asked] = &asking.boards[..] else {
                 return Err(Error::invalid("an overview is of one board; name one"));
             };
-            let (board, cards) = (&source.board, asking.cards(source)?);
+            let (board, cards) = (&asked.board, asking.cards(asked)?);
             let (subtasks, most) = (subtask_counts(board, &cards), OVERVIEW_CARDS / board.open_lists().count().max(1));
             let mut by_list: HashMap<ListId, Vec<&CardState>> = HashMap::new();
             cards
@@ -149,7 +149,7 @@ impl Service {
                 let mut cards = by_list.remove(&list.id).unwrap_or_default();
                 cards.sort_unstable_by_key(|card| (ordinal(card.position), card.id.0.abs()));
                 let shown =
-                    |card: &&CardState| Ok((asking.brief_view(source, card.id)?, subtasks.get(&card.id).copied()));
+                    |card: &&CardState| Ok((asking.brief_view(asked, card.id)?, subtasks.get(&card.id).copied()));
                 Ok(Column {
                     name: short(&list.name),
                     count: cards.len(),

@@ -5,7 +5,7 @@ use kanbridge_model::{Amendment, Board, Code, Error, Landing, Result, TagKind, T
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Focus, Request, Scope, Subject, WriteArgs, Written};
+use super::{Focus, PlanView, Request, Subject, WriteArgs, Written};
 use crate::mirror::Need;
 use crate::resolve::given;
 use crate::{Caller, Service};
@@ -82,9 +82,8 @@ impl Service {
         let subject = Subject::Card(&args.task_id);
         let request = Request::new(WriteTool::EditChecklistItem, Verb::EditChecklist, args, &args.write, subject);
         let request = Request { names_tags: assignee.is_some(), ..request };
-        self.write_card(caller, &request, |plan, card, scope| {
-            let (estimate, spent) =
-                (hours(scope, args.estimate.as_deref())?, hours(scope, args.time_spent.as_deref())?);
+        self.write_card(caller, &request, |plan, card, view| {
+            let (estimate, spent) = (hours(view, args.estimate.as_deref())?, hours(view, args.time_spent.as_deref())?);
             let change = ItemChange {
                 text: given(args.text.as_deref()),
                 assignee,
@@ -101,13 +100,13 @@ impl Service {
         // Taking a link away needs no sight of its other end, which may be on a board closed to the caller.
         let (present, text) = (args.remove != Some(true), args.other_id.trim());
         let request = Request { elsewhere: present.then_some(text), ..request.naming_no_tags() };
-        self.write_card(caller, &request, |plan, card, scope| {
+        self.write_card(caller, &request, |plan, card, view| {
             let relation = limits::line("relation", &args.relation, limits::NAME_CHARS)?;
             let number = relation.parse().ok();
             let relation = if number.is_some() { String::new() } else { relation };
-            let keyed = scope.site.tracker.as_ref().and_then(|tracker| tracker.card_key(text));
+            let keyed = view.site.tracker.as_ref().and_then(|tracker| tracker.card_key(text));
             let other = keyed.unwrap_or_else(|| text.trim_start_matches(['#', '0']).to_owned());
-            plan.link(card, present.then(|| scope.site.related(text)), Tie { relation, number, other, present })
+            plan.link(card, present.then(|| view.site.related(text)), Tie { relation, number, other, present })
         })
     }
 
@@ -120,21 +119,21 @@ impl Service {
             self.store.read(|tx| self.board(tx, to))
         })?;
         let copy = args.copy == Some(true);
-        self.write(caller, &request.naming_no_tags(), &|plan, scope| {
+        self.write(caller, &request.naming_no_tags(), &|plan, view| {
             if to.tracker != plan.board().tracker {
                 let message = format!("{} is not on the same tracker as the task", quoted(&to.name));
                 return Err(Error::new(Code::Unsupported, message));
             }
-            let landing = self.landing(&to, args, scope.site.account.as_deref())?;
+            let landing = self.landing(&to, args, view.site.account.as_deref())?;
             if to.id == plan.board().id && !copy {
                 if landing != Landing::default() {
                     return Err(Error::invalid("the task is on that board already; use update_task_details"));
                 }
-                return Ok(Focus { card: scope.site.card, reason: Some("the task is on that board already".into()) });
+                return Ok(Focus { card: view.site.card, reason: Some("the task is on that board already".into()) });
             }
             // The answer has no card: the one that was read is no longer the one that matters.
             let transfer = Amendment::Transfer { to: to.public_id().to_owned(), copy, landing };
-            plan.amend(Verb::Edit, scope.site.card.unwrap_or_default(), transfer).map(|()| Focus::default())
+            plan.amend(Verb::Edit, view.site.card.unwrap_or_default(), transfer).map(|()| Focus::default())
         })
     }
 
@@ -166,7 +165,7 @@ impl Service {
 }
 
 /// A length of time as the tracker will give it back, which is how it gives a card's estimate.
-fn hours(scope: &Scope<'_>, text: Option<&str>) -> Result<Option<Option<String>>> {
+fn hours(view: &PlanView<'_>, text: Option<&str>) -> Result<Option<Option<String>>> {
     let mut details = Details { estimate: given(text).map(|text| Some(text.to_owned())), ..Details::default() };
-    scope.site.tracker.as_ref().map_or(Ok(()), |tracker| tracker.fit(&mut details)).map(|()| details.estimate)
+    view.site.tracker.as_ref().map_or(Ok(()), |tracker| tracker.fit(&mut details)).map(|()| details.estimate)
 }

@@ -97,7 +97,7 @@ impl Service {
                 },
                 ..Request::new(WriteTool::ManageBoard, Verb::EditBoard, args, &args.write, subject)
             },
-            &|plan, scope| {
+            &|plan, view| {
                 if args.wip_limit.is_some() && !plan.board().tracker.capabilities().wip_limits {
                     self.require_store("WIP limits of its own")?;
                 }
@@ -107,7 +107,7 @@ impl Service {
                         if plan.board().is_built_in() {
                             self.check_built_in_name(&name)?;
                         }
-                        if plan.board().is_built_in() && built_in_named(scope.tx, &name)?.is_some() {
+                        if plan.board().is_built_in() && built_in_named(view.tx, &name)?.is_some() {
                             return Err(Error::new(
                                 Code::Conflict,
                                 format!("a board is already called {name:?}; use it, or choose another name"),

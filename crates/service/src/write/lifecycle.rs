@@ -6,7 +6,7 @@ use kanbridge_model::{CardState, Piece, Result, TagKind, Verb, WriteTool, limits
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Focus, Looks, Request, Scope, Subject, WriteArgs, Written};
+use super::{Focus, Looks, PlanView, Request, Subject, WriteArgs, Written};
 use crate::read::rank;
 use crate::resolve::given;
 use crate::{Caller, Service};
@@ -49,9 +49,9 @@ impl Service {
                 task.map_or(Subject::Board, Subject::Card),
             )
         };
-        self.write(caller, &request, &|plan, scope| {
-            let focus = match scope.site.card {
-                None => self.next_ready(plan, scope, args)?,
+        self.write(caller, &request, &|plan, view| {
+            let focus = match view.site.card {
+                None => self.next_ready(plan, view, args)?,
                 card => Focus { card, reason: None },
             };
             focus.card.map_or(Ok(()), |card| plan.start(card)).map(|()| focus)
@@ -59,8 +59,8 @@ impl Service {
     }
 
     /// Chosen while no other writer can act, so two agents never get the same card.
-    fn next_ready(&self, plan: &Plan<'_>, scope: &Scope<'_>, args: &StartArgs) -> Result<Focus> {
-        let (board, cards) = (plan.board(), self.card_states(scope.tx, &scope.tx.head(scope.site.board)?)?);
+    fn next_ready(&self, plan: &Plan<'_>, view: &PlanView<'_>, args: &StartArgs) -> Result<Focus> {
+        let (board, cards) = (plan.board(), self.card_states(view.tx, &view.tx.head(view.site.board)?)?);
         let policy = self.settings.policy(board.tracker);
         let list = given(args.list_id.as_deref()).map(|list| policy.find_list(board, list)).transpose()?;
         let label =
@@ -68,7 +68,7 @@ impl Service {
         let tags = label.transpose()?.map(|label| label.id).into_iter().collect();
         let filter = CardFilter { list: list.map(|list| list.id), tags, ..CardFilter::default() };
         let (readiness, admitted) =
-            (Readiness::of(board, &cards, scope.now), |card: &CardState| filter.admits(board, card));
+            (Readiness::of(board, &cards, view.now), |card: &CardState| filter.admits(board, card));
         let best =
             readiness.ready().filter(|card| admitted(card)).min_by_key(|card| rank(card, readiness.factors(card), 0));
         Ok(Focus { card: best.map(|card| card.id), reason: best.is_none().then(|| readiness.why_none(admitted)) })

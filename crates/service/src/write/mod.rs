@@ -79,7 +79,7 @@ struct Request<'a> {
 }
 
 /// What a plan can look at.
-struct Scope<'a> {
+struct PlanView<'a> {
     tx: &'a Tx<'a>,
     site: &'a Site,
     now: &'a Now,
@@ -92,7 +92,7 @@ struct Focus {
     reason: Option<String>,
 }
 
-type Planner<'a> = &'a dyn Fn(&mut Plan<'_>, &Scope<'_>) -> Result<Focus>;
+type Planner<'a> = &'a dyn Fn(&mut Plan<'_>, &PlanView<'_>) -> Result<Focus>;
 
 /// A request on its way through the door.
 struct Job<'a> {
@@ -175,11 +175,11 @@ impl Service {
         &self,
         caller: &Caller<'_>,
         request: &Request<'_>,
-        change: impl Fn(&mut Plan<'_>, CardId, &Scope<'_>) -> Result<()>,
+        change: impl Fn(&mut Plan<'_>, CardId, &PlanView<'_>) -> Result<()>,
     ) -> Result<Written> {
-        self.write(caller, request, &|plan, scope| {
-            let card = scope.site.card.ok_or_else(|| Error::invalid("taskId is missing"))?;
-            change(plan, card, scope).map(|()| Focus { card: Some(card), reason: None })
+        self.write(caller, request, &|plan, view| {
+            let card = view.site.card.ok_or_else(|| Error::invalid("taskId is missing"))?;
+            change(plan, card, view).map(|()| Focus { card: Some(card), reason: None })
         })
     }
 }

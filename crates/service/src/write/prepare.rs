@@ -10,7 +10,7 @@ use kanbridge_store::{Change, Entry, Tx, Undo};
 use super::site::{Site, Stored};
 use super::trail::Line;
 use super::work::Work;
-use super::{Focus, Job, Planner, Scope, Written};
+use super::{Focus, Job, PlanView, Planner, Written};
 use crate::Role;
 
 pub(super) enum Prepared {
@@ -80,7 +80,7 @@ impl Job<'_> {
         let actor = self.caller.actor(site.account.clone());
         let cards = Stored(tx);
         let mut plan = Plan::new(board, Context { cards: &cards, policy: self.policy(), now, actor: &actor });
-        let focus = planner(&mut plan, &Scope { tx, site, now })?;
+        let focus = planner(&mut plan, &PlanView { tx, site, now })?;
         Ok((plan.finish()?, focus))
     }
 

@@ -153,7 +153,7 @@ impl Job<'_> {
     fn made_ready(&self, tx: &Tx<'_>, board: &Board, id: CardId) -> Result<Vec<Related>> {
         let (card, now) = (tx.brief_card(id)?, self.service.now());
         let mut ready = Vec::new();
-        for waiter in tx.blocked_by(id)?.into_iter().chain(card.parent).filter(|_| !board.is_open(&card)) {
+        for waiter in tx.waiting_for(id)?.into_iter().chain(card.parent).filter(|_| !board.is_open(&card)) {
             let mut around = tx.children(waiter)?;
             around.extend(tx.brief_card(waiter)?.blockers.iter().chain([&waiter]));
             around.sort_unstable();

@@ -5,7 +5,7 @@ use kanbridge_model::{CommentStyle, Error, Piece, Priority, Result, TagKind, Ver
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Focus, Looks, Request, Scope, Subject, WriteArgs, Written};
+use super::{Focus, Looks, PlanView, Request, Subject, WriteArgs, Written};
 use crate::resolve::given;
 use crate::{Caller, Service};
 
@@ -143,8 +143,8 @@ impl Service {
                 looks: Looks { tags: fields.kinds_named([&None; 3]), ..Looks::default() },
                 ..Request::new(WriteTool::CreateTask, Verb::Create, args, &args.write, subject)
             },
-            &|plan, scope| {
-                let details = Details { title: Some(args.title.clone()), ..fields.details(scope)? };
+            &|plan, view| {
+                let details = Details { title: Some(args.title.clone()), ..fields.details(view)? };
                 let (status, checklist) =
                     (given(fields.status.as_deref()).map(str::to_owned), fields.checklist.clone().unwrap_or_default());
                 plan.create(&NewCard { details, status, checklist, groups_if_possible: fields.groups_if_possible })
@@ -164,8 +164,8 @@ impl Service {
             names_tags: lane.is_some(),
             ..Request::new(WriteTool::UpdateTaskStatus, Verb::Move, args, &args.write, Subject::Card(&args.task_id))
         };
-        self.write_card(caller, &request, |plan, card, scope| {
-            let next = next.map(|next| self.card_on(scope.tx, plan.board(), next)).transpose()?;
+        self.write_card(caller, &request, |plan, card, view| {
+            let next = next.map(|next| self.card_on(view.tx, plan.board(), next)).transpose()?;
             plan.move_card(card, &args.status, lane, next.map(Place::Before).or(place))?;
             match next.map(|next| plan.card(next)).transpose()? {
                 Some(next) if next.list != plan.card(card)?.list => Err(Error::unresolved(format!(
@@ -193,12 +193,12 @@ impl Service {
             names_tags: tags.flat_map(names).next().is_some(),
             ..Request::new(WriteTool::UpdateTaskDetails, Verb::Edit, args, &args.write, Subject::Card(&args.task_id))
         };
-        self.write_card(caller, &request, |plan, card, scope| {
+        self.write_card(caller, &request, |plan, card, view| {
             args.expected_version.map_or(Ok(()), |version| plan.expect_version(card, version))?;
             if args.archived == Some(false) {
                 plan.archive(card, false)?;
             }
-            plan.update(card, &args.details(scope)?)?;
+            plan.update(card, &args.details(view)?)?;
             counted("checklist", &fields.checklist)?.try_for_each(|item| plan.add_item(card, None, item))?;
             status.map_or(Ok(()), |status| plan.move_card(card, status, None, None))?;
             args.completed.map_or(Ok(()), |completed| if completed { plan.close(card) } else { plan.reopen(card) })?;
@@ -213,11 +213,10 @@ impl Service {
         }
         let request =
             Request::new(WriteTool::BreakDownTask, Verb::Create, args, &args.write, Subject::Card(&args.task_id));
-        self.write_card(caller, &request, |plan, parent, scope| {
+        self.write_card(caller, &request, |plan, parent, view| {
             args.subtasks.iter().enumerate().try_for_each(|(at, subtask)| {
                 let Subtask { title, description, story_points, due_date } = subtask.clone();
-                let details =
-                    CardFields { description, story_points, due_date, ..CardFields::default() }.details(scope);
+                let details = CardFields { description, story_points, due_date, ..CardFields::default() }.details(view);
                 let new = |details| NewCard {
                     details: Details { title: Some(title), parent: Some(Some(parent)), ..details },
                     ..NewCard::default()
@@ -265,15 +264,14 @@ impl CardFields {
         named.flat_map(|(kinds, _)| kinds).copied().collect()
     }
 
-    fn details(&self, scope: &Scope<'_>) -> Result<Details> {
-        let due = given(self.due_date.as_deref()).map(|due| When::parse(due, &scope.now.zone));
+    fn details(&self, view: &PlanView<'_>) -> Result<Details> {
+        let due = given(self.due_date.as_deref()).map(|due| When::parse(due, &view.now.zone));
         // An empty text means "not given", as it does for every other argument.
         let start = self.start_date.as_ref().filter(|start| start.as_ref().is_none_or(|text| !text.trim().is_empty()));
         let start =
-            start.map(|start| start.as_ref().map(|start| When::parse(start.trim(), &scope.now.zone)).transpose());
+            start.map(|start| start.as_ref().map(|start| When::parse(start.trim(), &view.now.zone)).transpose());
         let set = |what, all| Ok::<_, Error>(SetChange { replace: owned(what, all)?, ..SetChange::default() });
-        let blockers =
-            self.blocked_by.as_ref().map(|cards| cards.iter().map(|card| scope.site.related(card)).collect());
+        let blockers = self.blocked_by.as_ref().map(|cards| cards.iter().map(|card| view.site.related(card)).collect());
         let mut details = Details {
             description: self.description.clone(),
             html: self.description_html.clone(),
@@ -283,14 +281,14 @@ impl CardFields {
             priority: self.priority,
             color: given(self.color.as_deref()).map(str::to_owned),
             due: due.transpose().map_err(|error| error.about("the due date"))?.map(Some),
-            parent: given(self.parent_id.as_deref()).map(|parent| Some(scope.site.related(parent))),
+            parent: given(self.parent_id.as_deref()).map(|parent| Some(view.site.related(parent))),
             labels: set("labels", &self.labels)?,
             assignees: set("assignees", &self.assignees)?,
             groups: set("groups", &self.groups)?,
             blockers: SetChange { replace: blockers, ..SetChange::default() },
             ..Details::default()
         };
-        scope.site.tracker.as_ref().map_or(Ok(()), |tracker| tracker.fit(&mut details)).map(|()| details)
+        view.site.tracker.as_ref().map_or(Ok(()), |tracker| tracker.fit(&mut details)).map(|()| details)
     }
 }
 
@@ -314,10 +312,10 @@ impl DetailsArgs {
         }
     }
 
-    fn details(&self, scope: &Scope<'_>) -> Result<Details> {
+    fn details(&self, view: &PlanView<'_>) -> Result<Details> {
         let (title, append_description) =
             (self.title.clone(), self.append_description.clone().filter(|text| !text.trim().is_empty()));
-        let mut details = Details { title, append_description, ..self.fields.details(scope)? };
+        let mut details = Details { title, append_description, ..self.fields.details(view)? };
         let sets = [
             (&mut details.labels, &self.add_labels, &self.remove_labels),
             (&mut details.assignees, &self.add_assignees, &self.remove_assignees),
@@ -329,8 +327,8 @@ impl DetailsArgs {
                 owned("a list to remove", remove)?.unwrap_or_default(),
             );
         }
-        details.blockers.add = names(&self.add_blocked_by).map(|card| scope.site.related(card)).collect();
-        details.blockers.remove = names(&self.remove_blocked_by).map(|card| scope.site.related(card)).collect();
+        details.blockers.add = names(&self.add_blocked_by).map(|card| view.site.related(card)).collect();
+        details.blockers.remove = names(&self.remove_blocked_by).map(|card| view.site.related(card)).collect();
         names(&self.clear).try_for_each(|field| clear(&mut details, field)).map(|()| details)
     }
 }

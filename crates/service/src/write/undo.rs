@@ -119,10 +119,10 @@ impl Service {
         let request =
             Request::new(WriteTool::Undo, part.verb, args, &args.write, Subject::Recorded(part.board, &part.cards));
         let request = Request { looks: Looks { pieces: vec![Piece::Group], ..Looks::default() }, ..request };
-        self.write(caller, &request, &|plan, scope| {
-            let fenced = self.mode(scope.site.kind) == Mode::Autonomous && !caller.actor(None).person;
-            let mut steps = part.changes.iter().map(|change| in_force(scope.tx, change)).collect::<Result<Vec<_>>>()?;
-            add_sequels(scope.tx, &part.changes, &mut steps)?;
+        self.write(caller, &request, &|plan, view| {
+            let fenced = self.mode(view.site.kind) == Mode::Autonomous && !caller.actor(None).person;
+            let mut steps = part.changes.iter().map(|change| in_force(view.tx, change)).collect::<Result<Vec<_>>>()?;
+            add_sequels(view.tx, &part.changes, &mut steps)?;
             for (change, done) in part.changes.iter().zip(&steps) {
                 if fenced && change.person {
                     let message =

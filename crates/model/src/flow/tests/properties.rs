@@ -38,13 +38,13 @@ fn random_board(seed: u64) -> (Story, Vec<Vec<(Time, Step)>>) {
     (story, lives)
 }
 
-fn truth(lives: &[Vec<(Time, Step)>], at: Time) -> BTreeMap<CardId, Place> {
+fn truth(lives: &[Vec<(Time, Step)>], at: Time) -> BTreeMap<CardId, Whereabouts> {
     let place = |steps: &Vec<(Time, Step)>| {
         let mut card = CardState::default();
         for (when, step) in steps.iter().filter(|(when, _)| *when <= at) {
             take(&mut card, *when, *step);
         }
-        Place::of(&card)
+        Whereabouts::of(&card)
     };
     (1..).map(CardId).zip(lives.iter().map(place)).filter(|(_, place)| place.is_known() && !place.gone).collect()
 }

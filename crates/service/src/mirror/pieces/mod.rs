@@ -15,7 +15,7 @@ use kanbridge_model::{Board, BoardId, CardState, Code, Error, Piece, Presence, R
 use kanbridge_store::{BoardHead, SyncState};
 use kanbridge_trackers::{Call, Depth, Listing, Part, Piecemeal, Tracker, both};
 
-use super::{Groups, Job, Need, mirror_for, refusal_first, settle_cards};
+use super::{Groups, Need, Refresh, mirror_for, refusal_first, settle_cards};
 use crate::ingest::Ingest;
 use crate::{Service, cache};
 
@@ -76,7 +76,7 @@ impl Service {
     }
 }
 
-impl Job<'_> {
+impl Refresh<'_> {
     pub(super) fn catch_up(self, source: &dyn Piecemeal, need: Need<'_>) -> Result<()> {
         let reader = Reader { service: self.service, source, board: self.board, call: self.call };
         let group_parts = if need.groups == Groups::Unneeded { &[] } else { Part::GROUPS };
