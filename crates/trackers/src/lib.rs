@@ -23,7 +23,7 @@ use kanbridge_model::record::{BoardRecord, CardRecord, EventRecord, History, Lay
 use kanbridge_model::{
     Amendment, Board, BoardOptions, Card, CardId, CommentStyle, Edit, List, Result, Span, Tag, Time, TrackerKind,
 };
-pub use lookups::{Lookups, Profile, Relation};
+pub use lookups::{LinkType, Lookups, Profile};
 pub use piecemeal::{Listing, Part, Piecemeal, RelatedCard, Relations};
 use serde::Serialize;
 pub use threads::{both, side_by_side};

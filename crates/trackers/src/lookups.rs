@@ -11,7 +11,7 @@ pub trait Lookups {
     /// The members who can be given a card.
     fn assignable(&self, call: Call<'_>, board: &str) -> Result<Vec<String>>;
     /// The kinds of link between cards, as far as this user can learn them.
-    fn relations(&self, call: Call<'_>, board: &str) -> Result<Vec<Relation>>;
+    fn relations(&self, call: Call<'_>, board: &str) -> Result<Vec<LinkType>>;
     /// `tie` with both the name and the number of its relation, if the card has that link now.
     fn identify(&self, call: Call<'_>, board: &str, card: &str, tie: &Tie) -> Result<Option<Tie>>;
     /// Whether the query is in the tracker's own search language.
@@ -30,7 +30,7 @@ pub struct Profile {
 }
 
 #[derive(Debug)]
-pub struct Relation {
+pub struct LinkType {
     pub name: String,
     pub number: Option<u32>,
     /// A new install has it, and nothing shows that this one still does.

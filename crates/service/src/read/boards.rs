@@ -2,7 +2,7 @@
 
 use kanbridge_model::record::BoardRecord;
 use kanbridge_model::{Board, Category, List, Result, Tag, TagKind, TrackerKind, When, clip, limits};
-use kanbridge_trackers::{Call, Part, Profile, Relation};
+use kanbridge_trackers::{Call, LinkType, Part, Profile};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -277,7 +277,7 @@ impl Service {
             lookups.relations(Call::STEADY, board)
         })?;
         let relation =
-            |row: &Relation| RelationRow { name: short(&row.name), number: row.number, assumed: flag(row.assumed) };
+            |row: &LinkType| RelationRow { name: short(&row.name), number: row.number, assumed: flag(row.assumed) };
         let parts = &[Part::Tags(TagKind::Label), Part::Tags(TagKind::Cycle), Part::Tags(TagKind::Module)];
         self.ask_layout(caller, &args.on, parts, |asking| {
             let (groups, page) = asking.layout_page(&args.on.page, |board| &board.tags, wanted, row)?;

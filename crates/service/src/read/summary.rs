@@ -56,6 +56,11 @@ pub(super) fn summary(board: &Board, kinds: Kinds, detail: &EventDetail) -> Stri
         "removeBlockerFromCard" => format!("removed the blocker #{}", said(&new, "idBlocker")),
         "createCheckItem" => format!("added the item {:?}", said(&new, "item")),
         "deleteCheckItem" => format!("removed the item {:?}", said(&new, "item")),
+        "updateCheckItem" => format!("changed the item {:?}", said(&new, "item")),
+        "updateComment" => "edited a comment".into(),
+        "deleteComment" => "removed a comment".into(),
+        "addLinkToCard" => "linked to another card".into(),
+        "removeLinkFromCard" => "removed a link".into(),
         "updateCheckItemStateOnCard" => {
             format!(
                 "{} {:?}",

@@ -167,13 +167,20 @@ impl Service {
         self.write_card(caller, &request, |plan, card, view| {
             let next = next.map(|next| self.card_on(view.tx, plan.board(), next)).transpose()?;
             plan.move_card(card, &args.status, lane, next.map(Place::Before).or(place))?;
-            match next.map(|next| plan.card(next)).transpose()? {
-                Some(next) if next.list != plan.card(card)?.list => Err(Error::unresolved(format!(
-                    "{} is not in that list, so nothing can go before it there",
+            let Some(next) = next else { return Ok(()) };
+            let (next, moved, board) = (plan.card(next)?, plan.card(card)?, plan.board());
+            let lane_of = |card| board.tags_of(card, TagKind::Swimlane).next().map(|lane| lane.id);
+            let elsewhere = |place| {
+                Error::unresolved(format!(
+                    "{} is not in that {place}, so nothing can go before it there",
                     next.mention()
-                ))),
-                _ => Ok(()),
+                ))
+            };
+            if next.list != moved.list {
+                return Err(elsewhere("list"));
             }
+            let is_apart = board.tracker.capabilities().swimlanes && lane_of(&next) != lane_of(&moved);
+            if is_apart { Err(elsewhere("swimlane")) } else { Ok(()) }
         })
     }
 

@@ -157,6 +157,9 @@ impl Activity {
             "subtask.update" => plain("updateCheckItem", item),
             "comment.update" => plain("updateComment", None),
             "comment.delete" => plain("deleteComment", None),
+            "task_internal_link.create_update" => plain("addLinkToCard", None),
+            "task_internal_link.delete" => plain("removeLinkFromCard", None),
+            "task.file.create" => plain("addAttachmentToCard", None),
             other => plain(other, None),
         };
         let mut event = about(&self.task, format!("event-{}", self.id), action, kinds);

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::client::{Client, LONGEST_BATCH, rpc};
 use super::search::{phrase, search};
 use super::wire::{Int, Task, TaskLink};
-use crate::{Call, Relation};
+use crate::{Call, LinkType};
 
 /// Numbered from 1.
 const STANDARD: [&str; 11] = [
@@ -28,7 +28,7 @@ const STANDARD: [&str; 11] = [
 ];
 
 #[derive(Deserialize)]
-struct LinkType {
+struct Row {
     id: Int,
     label: String,
 }
@@ -38,7 +38,7 @@ struct Typed {
     link_id: Int,
 }
 
-pub(super) fn list(client: &Client, call: Call<'_>, project: Int) -> Result<Vec<Relation>> {
+pub(super) fn list(client: &Client, call: Call<'_>, project: Int) -> Result<Vec<LinkType>> {
     if let Some(all) = all(client, call)? {
         return Ok(all);
     }
@@ -46,7 +46,7 @@ pub(super) fn list(client: &Client, call: Call<'_>, project: Int) -> Result<Vec<
         in_use(client, call, project, "%", LONGEST_BATCH)?.into_iter().map(|link| link.label).collect();
     let unseen = STANDARD.into_iter().filter(|name| !seen.contains(*name)).map(|name| (name.to_owned(), true));
     let names = seen.iter().map(|name| (name.clone(), false)).chain(unseen);
-    Ok(names.map(|(name, assumed)| Relation { name, number: None, assumed }).collect())
+    Ok(names.map(|(name, assumed)| LinkType { name, number: None, assumed }).collect())
 }
 
 /// The number to send for a relation.
@@ -121,12 +121,12 @@ fn check_is_plain(project: Int, link: &TaskLink) -> Result<()> {
 }
 
 /// `None` for a user who may not list them.
-fn all(client: &Client, call: Call<'_>) -> Result<Option<Vec<Relation>>> {
+fn all(client: &Client, call: Call<'_>) -> Result<Option<Vec<LinkType>>> {
     if client.user(call)?.role != "app-admin" {
         return Ok(None);
     }
-    let relation = |row: LinkType| Relation { name: row.label, number: row.id.0.try_into().ok(), assumed: false };
-    Ok(Some(client.ask::<Vec<LinkType>>(call, rpc!("getAllLinks"))?.into_iter().map(relation).collect()))
+    let relation = |row: Row| LinkType { name: row.label, number: row.id.0.try_into().ok(), assumed: false };
+    Ok(Some(client.ask::<Vec<Row>>(call, rpc!("getAllLinks"))?.into_iter().map(relation).collect()))
 }
 
 /// The links of the `most` newest tasks that have one called `name`.

@@ -6,7 +6,7 @@ use kanbridge_model::{Result, Tie};
 use super::client::{Client, rpc};
 use super::wire::{Int, Names};
 use super::{link_types, search};
-use crate::{Call, Lookups, Profile, Relation};
+use crate::{Call, LinkType, Lookups, Profile};
 
 impl Lookups for Client {
     fn profile(&self, call: Call<'_>) -> Result<Profile> {
@@ -23,7 +23,7 @@ impl Lookups for Client {
         self.ask(call, rpc!("getAssignableUsers", project_id: Int::of_key(board)?)).map(Names::ids)
     }
 
-    fn relations(&self, call: Call<'_>, board: &str) -> Result<Vec<Relation>> {
+    fn relations(&self, call: Call<'_>, board: &str) -> Result<Vec<LinkType>> {
         link_types::list(self, call, Int::of_key(board)?)
     }
 

@@ -46,6 +46,10 @@ fn comments_subtasks_and_links_are_amended_and_put_back() {
         [&json!("leap"), &json!(project.bob.id), &json!(1)]
     );
     assert_eq!(column(&links, "label"), ["is blocked by", "is a child of", "fixes"]);
+    let history = column(&project.card(task)["history"], "what");
+    for what in ["edited a comment", "changed the item \"leap\"", "linked to another card"] {
+        assert!(history.contains(&json!(what)), "{history:?}");
+    }
 
     (0..5).for_each(|_| drop(project.write("undo", json!({}))));
     let [comments, subtasks, links] = state();

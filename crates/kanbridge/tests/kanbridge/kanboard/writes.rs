@@ -211,6 +211,8 @@ fn one_move_takes_a_task_to_a_column_a_swimlane_and_a_place() {
         [json!({}), json!({ "swimlane_id": lane }), json!({ "swimlane_id": lane })].map(|fields| project.task(fields));
     let place = || ["column_id", "swimlane_id", "position"].map(|field| project.row(task)[field].take());
     let before = place();
+    let across = json!({ "taskId": task, "status": "Backlog", "position": format!("before:{first}") });
+    assert!(project.refuses("REF_NOT_RESOLVED", "update_task_status", across).contains("swimlane"));
 
     for (status, column, position, rank) in [
         ("Backlog", 0, "top".to_owned(), 1),
