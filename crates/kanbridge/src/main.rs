@@ -5,6 +5,7 @@ mod config;
 mod environment;
 mod folders;
 mod gate;
+mod listener;
 mod monitoring;
 mod progress;
 mod setup;

@@ -14,8 +14,8 @@ use kanbridge_service::Service;
 use kanbridge_service::mirror::Cues;
 use kanbridge_trackers::webhook::{self, Delivery, Webhook};
 
-use crate::commands::serve::{bind, resolve};
 use crate::environment::invalid;
+use crate::listener::{accept, bind, resolve};
 use crate::setup::Setup;
 
 /// How long a sender may take over a body.
@@ -54,7 +54,7 @@ pub(crate) fn start(setup: &Setup, service: &Arc<Service>, options: &Options) ->
     let failed = |error| invalid(format!("the webhook port cannot be served: {error}"));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
     let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) }).map_err(failed)?;
-    std::thread::spawn(move || runtime.block_on(axum::serve(listener, routes).into_future()));
+    std::thread::spawn(move || runtime.block_on(accept(listener, routes, std::future::pending())));
     Ok(addresses)
 }
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use kanbridge_mcp::gateway::{self, Upstreams};
 use kanbridge_model::{Code, Result, TrackerKind, quoted};
 use kanbridge_service::{Stateless, SystemClock};
-use tokio_util::sync::CancellationToken;
 
-use super::serve::{bind, for_own_hosts, health, resolve, serve};
+use super::serve::{for_own_hosts, health};
 use crate::environment::invalid;
+use crate::listener::{bind, resolve, serve};
 use crate::setup::Setup;
 
 /// All that the trackers may see of this process's environment.
@@ -55,7 +55,7 @@ pub(crate) fn run(mut setup: Setup, args: &Args) -> Result<ExitCode> {
     let site = gateway::router(service, setup.catalogue_for(&args.trackers), upstreams);
     tracing::info!(url = format!("http://{address}/mcp"), writes = writes.join(","), "serving");
     // A load balancer's probe names no host of ours.
-    serve(listener, for_own_hosts(&setup, site).merge(health()), &CancellationToken::new(), args.workers.into(), || ())
+    serve(listener, for_own_hosts(&setup, site).merge(health()), args.workers.into(), || ())
 }
 
 /// What every call would fail on stops the start instead.

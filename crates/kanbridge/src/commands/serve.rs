@@ -1,13 +1,12 @@
 //! `kanbridge serve`: the web board and MCP over HTTP.
 
-use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use axum::http::Uri;
 use axum::http::uri::Authority;
 use axum::routing::get;
-use axum::serve::ListenerExt;
+
 use axum::{Json, Router, middleware};
 use kanbridge_mcp::http::{Hosts, check_hosts};
 use kanbridge_model::Result;
@@ -16,13 +15,12 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use crate::environment::invalid;
+use crate::listener::{bind, resolve, serve};
 use crate::monitoring::Monitor;
 use crate::setup::{Setup, login_name};
 use crate::webhook_listener;
 use crate::{gate, monitoring};
 
-/// How long calls in flight get to finish after a signal.
-const GRACE: Duration = Duration::from_secs(25);
 /// Each call has a thread, and those that only wait for a change must not crowd out the rest.
 const MOST_CALLS: usize = 4096;
 
@@ -71,7 +69,10 @@ pub(crate) fn run(mut setup: Setup, args: &Args) -> Result<ExitCode> {
     eprintln!("kanbridge is serving the board at http://{address}/ and MCP at http://{address}/mcp");
     webhooks.iter().for_each(|line| eprintln!("{line}"));
     let site = site.layer(middleware::from_fn_with_state(monitor, monitoring::time)).merge(health());
-    serve(listener, for_own_hosts(&setup, site), &stopping, MOST_CALLS, || service.stop_waiting())
+    serve(listener, for_own_hosts(&setup, site), MOST_CALLS, || {
+        stopping.cancel();
+        service.stop_waiting();
+    })
 }
 
 fn public_url(url: &str) -> Result<String> {
@@ -99,23 +100,6 @@ fn hosts(setup: &Setup) -> Hosts {
     Hosts::parse(&format!("{allowed},{}", public.as_ref().and_then(Uri::host).unwrap_or_default()))
 }
 
-pub(crate) fn resolve(host: &str, port: u16) -> Result<SocketAddr> {
-    let addresses = (host.trim_matches(['[', ']']), port).to_socket_addrs().into_iter().flatten();
-    addresses
-        .min_by_key(SocketAddr::is_ipv6)
-        .ok_or_else(|| invalid(format!("--host {host:?} is not an address of this machine")))
-}
-
-pub(crate) fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr)> {
-    let bound = TcpListener::bind(address).and_then(|listener| {
-        // The standard library queues 128 connections, and the system resets those of a larger crowd.
-        socket2::SockRef::from(&listener).listen(4096)?;
-        listener.set_nonblocking(true)?;
-        listener.local_addr().map(|address| (listener, address))
-    });
-    bound.map_err(|error| invalid(format!("cannot listen on {address}: {error}; choose another with --port")))
-}
-
 pub(crate) fn health() -> Router {
     Router::new()
         .route("/health", get(async || Json(json!({ "status": "ok", "server": "kanbridge", "version": VERSION }))))
@@ -123,44 +107,4 @@ pub(crate) fn health() -> Router {
 
 pub(crate) fn for_own_hosts(setup: &Setup, site: Router) -> Router {
     site.layer(middleware::from_fn_with_state(hosts(setup), check_hosts))
-}
-
-/// Serves `site` until a signal comes, with at most `threads` for blocking calls.
-pub(crate) fn serve(
-    listener: TcpListener,
-    site: Router,
-    stopping: &CancellationToken,
-    threads: usize,
-    on_signal: impl FnOnce(),
-) -> Result<ExitCode> {
-    let failed = |error: std::io::Error| invalid(format!("the server failed: {error}"));
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .max_blocking_threads(threads)
-        .enable_all()
-        .build()
-        .map_err(failed)?;
-    let served = runtime.block_on(async {
-        let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|socket| drop(socket.set_nodelay(true)));
-        let server = axum::serve(listener, site).with_graceful_shutdown(stopping.clone().cancelled_owned());
-        let deadline = async {
-            signal().await?;
-            stopping.cancel();
-            on_signal();
-            tokio::time::sleep(GRACE).await;
-            Ok(())
-        };
-        tokio::select! { served = server => served, ended = deadline => ended }
-    });
-    runtime.shutdown_timeout(Duration::from_secs(2));
-    served.map(|()| ExitCode::SUCCESS).map_err(failed)
-}
-
-async fn signal() -> std::io::Result<()> {
-    #[cfg(unix)]
-    {
-        let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
-        tokio::select! { _ = terminate.recv() => Ok(()), interrupted = tokio::signal::ctrl_c() => interrupted }
-    }
-    #[cfg(not(unix))]
-    tokio::signal::ctrl_c().await
 }

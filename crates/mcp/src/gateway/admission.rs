@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::http::{StatusCode, header};
-use axum::middleware::Next;
+
 use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
 use kanbridge_model::{TrackerKind, limits};
@@ -57,6 +57,18 @@ impl Door {
     pub(super) fn new(workers: usize, served: &[TrackerKind]) -> Self {
         Self { room: Room::default(), turns: Turns::new(workers), served: served.to_vec() }
     }
+
+    /// The request once its turn has come, with the room that its body takes up.
+    pub(super) async fn admit(&self, request: Request) -> Result<(Request, OwnedSemaphorePermit), StatusCode> {
+        let (mut head, body) = request.into_parts();
+        let received = timeout(BODY_ARRIVES_IN, self.room.receive(body)).await;
+        let (body, room) = received.map_err(|_| StatusCode::REQUEST_TIMEOUT)??;
+        let credentials = Credentials::read(&head.headers, &self.served);
+        let queue = self.turns.queue_of(credentials.as_ref().ok());
+        let turn = timeout(LONGEST_WAIT, self.turns.wait(queue)).await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE)?;
+        head.extensions.insert(Arc::new(Admitted { credentials, writes: Arc::clone(&queue.writes), _turn: turn }));
+        Ok((Request::from_parts(head, body.into()), room))
+    }
 }
 
 impl Default for Room {
@@ -65,24 +77,7 @@ impl Default for Room {
     }
 }
 
-pub(super) async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) -> Response {
-    let (mut head, body) = request.into_parts();
-    let (body, _room) = match timeout(BODY_ARRIVES_IN, door.room.receive(body)).await {
-        Ok(Ok(received)) => received,
-        Ok(Err(status)) => return refusal(status),
-        Err(_) => return refusal(StatusCode::REQUEST_TIMEOUT),
-    };
-    let credentials = Credentials::read(&head.headers, &door.served);
-    let queue = door.turns.queue_of(credentials.as_ref().ok());
-    let Ok(turn) = timeout(LONGEST_WAIT, door.turns.wait(queue)).await else {
-        return refusal(StatusCode::SERVICE_UNAVAILABLE);
-    };
-    let admitted = Arc::new(Admitted { credentials, writes: Arc::clone(&queue.writes), _turn: turn });
-    head.extensions.insert(Arc::clone(&admitted));
-    next.run(Request::from_parts(head, body.into())).await
-}
-
-fn refusal(status: StatusCode) -> Response {
+pub(super) fn refusal(status: StatusCode) -> Response {
     if status == StatusCode::SERVICE_UNAVAILABLE {
         let advice = "The gateway is full, so nothing was done; try again in a moment.\n";
         return (status, [(header::RETRY_AFTER, "1")], advice).into_response();

@@ -11,19 +11,18 @@ use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::http::request::Parts;
-use axum::middleware::from_fn_with_state;
+use axum::routing::any;
 use kanbridge_model::{Code, Error, Result, TrackerKind};
 use kanbridge_service::{Caller, Role, Service, Stateless, VERSION, Via};
 use rmcp::model::*;
 use rmcp::service::{RequestContext, RoleServer};
 use rmcp::{ErrorData, ServerHandler};
-use tokio_util::sync::CancellationToken;
 
-use self::admission::{Admitted, Door, admit};
+use self::admission::{Admitted, Door};
 use self::credentials::Credentials;
-use crate::Catalogue;
 use crate::server::client_name;
 use crate::watcher::Link;
+use crate::{Catalogue, http};
 
 /// The tools that rest on what an earlier call stored.
 const STATEFUL: [&str; 5] = ["get_changes", "get_board_snapshot", "start_task", "finish_task", "undo"];
@@ -58,11 +57,16 @@ struct Shared {
 /// Wrap it in `check_hosts`.
 pub fn router(service: Stateless, catalogue: Catalogue, upstreams: Upstreams) -> Router {
     let (catalogue, door) =
-        (catalogue.without(&STATEFUL).without_app(), Arc::new(Door::new(upstreams.workers, &upstreams.trackers)));
+        (catalogue.without(&STATEFUL).without_app(), Door::new(upstreams.workers, &upstreams.trackers));
     let gateway = Gateway(Arc::new(Shared { service, catalogue, upstreams }));
-    // No stream stays open here, so a shutdown cuts nothing: it waits for the calls in flight.
-    let site = crate::http::streamable(move || gateway.clone(), &CancellationToken::new());
-    site.layer(from_fn_with_state(door, admit))
+    let site = Arc::new((door, http::streamable(move || gateway.clone())));
+    http::at_mcp(any(async move |request| {
+        let (door, mcp) = &*site;
+        match door.admit(request).await {
+            Ok((request, _room)) => http::answer(mcp, request).await,
+            Err(refusal) => admission::refusal(refusal),
+        }
+    }))
 }
 
 impl Gateway {
