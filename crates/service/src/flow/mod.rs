@@ -3,7 +3,7 @@
 
 mod forecast;
 mod insights;
-mod marks;
+
 mod metrics;
 mod sightings;
 mod snapshot;
@@ -17,7 +17,7 @@ pub use insights::*;
 use kanbridge_model::facts::CardFilter;
 use kanbridge_model::flow::{self, LeftOut, Life, Marks, Timeline};
 use kanbridge_model::{Category, Gaps, List, ListId, Now, Result, Span, Time};
-pub(crate) use marks::MarkCache;
+
 pub use metrics::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -128,7 +128,7 @@ impl Service {
 
 impl Asking<'_> {
     fn marks(&self, asked: &AskedBoard) -> Result<Arc<Marks>> {
-        self.service.cache.marks.of(self.tx, asked.board.id)
+        self.service.marks(self.tx, asked.board.id)
     }
 }
 
