@@ -52,7 +52,13 @@ fn crowd(callers: &[Visitor], site: &str, tool: &str, args: &Value, calls_each: 
     let start = Barrier::new(callers.len());
     let failures = |caller: &Visitor| {
         start.wait();
-        (0..calls_each).filter(|_| caller.call(site, tool, args.clone())["ok"] == false).count()
+        let fails = || {
+            let mut args = args.clone();
+            // The gateway would remember which project a caller's last task is in.
+            args.get_mut("taskId").into_iter().for_each(|task| *task = fastrand::u32(1..1_000_000).into());
+            caller.call(site, tool, args)["ok"] == false
+        };
+        (0..calls_each).filter(|_| fails()).count()
     };
     std::thread::scope(|scope| {
         let threads = Vec::from_iter(callers.iter().map(|caller| scope.spawn(|| failures(caller))));

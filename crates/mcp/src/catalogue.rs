@@ -88,8 +88,8 @@ impl Tool {
         R: Serialize + JsonSchema + 'static,
     {
         let run: Run = Box::new(move |service, caller, args| {
-            let args =
-                serde_json::from_value(Value::Object(args)).map_err(|error| Error::invalid(error.to_string()))?;
+            let args = serde_path_to_error::deserialize(Value::Object(args))
+                .map_err(|error| Error::invalid(error.to_string()))?;
             Ok(serde_json::json!(run(service, caller, &args)?))
         });
         let (make_input, output) = (schema::input::<A>, schema::output::<R>);

@@ -82,17 +82,17 @@ impl Server {
         }
     }
 
-    fn visit(&self, context: &RequestContext<RoleServer>) -> Visit {
+    fn visit(&self, context: &RequestContext<RoleServer>) -> Result<Visit> {
         let name = client_name(context);
         let caller = Caller {
             via: Via::Mcp,
             name,
             agent: self.agent.clone(),
             session: self.session.clone(),
-            grant: grant(context),
+            grant: grant(context)?,
             watcher: &kanbridge_service::Unwatched,
         };
-        Visit { service: Arc::clone(&self.service), caller }
+        Ok(Visit { service: Arc::clone(&self.service), caller })
     }
 
     async fn answer<T: Send + 'static>(
@@ -100,8 +100,8 @@ impl Server {
         context: &RequestContext<RoleServer>,
         work: impl FnOnce(&Service, &Caller<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (link, progress) = Link::to(context);
-        tokio::join!(self.visit(context).run(link, work), progress).0
+        let (visit, (link, progress)) = (self.visit(context)?, Link::to(context));
+        tokio::join!(visit.run(link, work), progress).0
     }
 }
 
@@ -113,9 +113,10 @@ pub(crate) fn client_name(context: &RequestContext<RoleServer>) -> String {
     kanbridge_model::clip(client.as_deref().unwrap_or("agent"), 100).into_owned()
 }
 
-fn grant(context: &RequestContext<RoleServer>) -> Grant {
-    let parts = context.extensions.get::<axum::http::request::Parts>();
-    parts.and_then(|parts| parts.extensions.get::<Grant>()).cloned().unwrap_or_default()
+/// Whoever starts a stdio process can open the store too. A request over HTTP has only what a gate gave it.
+fn grant(context: &RequestContext<RoleServer>) -> Result<Grant> {
+    let Some(parts) = context.extensions.get::<axum::http::request::Parts>() else { return Ok(Grant::unlimited()) };
+    parts.extensions.get().cloned().ok_or_else(|| Error::new(Code::AuthError, "this request passed no sign-in check"))
 }
 
 pub(crate) fn protocol_error(error: Error) -> ErrorData {
@@ -149,7 +150,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Reply<ListToolsResult> {
-        Ok(ListToolsResult::with_all_items(self.catalogue.list(grant(&context).role())))
+        Ok(ListToolsResult::with_all_items(self.catalogue.list(grant(&context).map_err(protocol_error)?.role())))
     }
 
     async fn call_tool(
@@ -242,7 +243,8 @@ impl ServerHandler for Server {
         }
         let stop = request.ct.child_token();
         let _stops_with_this_call = stop.clone().drop_guard();
-        let mut watch = Watch::begin(self.visit(request), stop).await.map_err(protocol_error)?;
+        let mut watch =
+            Watch::begin(self.visit(request).map_err(protocol_error)?, stop).await.map_err(protocol_error)?;
         while watch.changed().await {
             for uri in &uris {
                 if context.sink().notify_resource_updated(uri.clone()).await.is_err() {
@@ -264,7 +266,8 @@ impl ServerHandler for Server {
             return Err(ErrorData::invalid_request(advice, None));
         }
         let stop = CancellationToken::new();
-        let mut watch = Watch::begin(self.visit(&context), stop.clone()).await.map_err(protocol_error)?;
+        let visit = self.visit(&context).map_err(protocol_error)?;
+        let mut watch = Watch::begin(visit, stop.clone()).await.map_err(protocol_error)?;
         self.subscriptions.lock().insert(request.uri.clone(), stop.drop_guard());
         let (peer, notice) = (context.peer, ResourceUpdatedNotificationParam::new(request.uri));
         tokio::spawn(async move {

@@ -52,7 +52,12 @@ impl Category {
 
     fn named(name: &str) -> Option<Self> {
         let words = format!(" {} ", search::fold(name));
-        let place = |phrases: &str| phrases.split(',').find_map(|phrase| words.find(&format!(" {phrase} ")));
+        let starts = Vec::from_iter(words.match_indices(' ').map(|(at, _)| at));
+        let stands_at =
+            |phrase: &str, at: usize| words[at + 1..].strip_prefix(phrase).is_some_and(|rest| rest.starts_with(' '));
+        let place = |phrases: &str| {
+            phrases.split(',').find_map(|phrase| starts.iter().copied().find(|at| stands_at(phrase, *at)))
+        };
         let (category, at) = PHRASES.iter().find_map(|(category, phrases)| Some((*category, place(phrases)?)))?;
         let is_hedged = words[..at].rsplit(' ').take(2).any(|word| HEDGES.split(' ').any(|hedge| hedge == word));
         (!(category.is_final() && is_hedged)).then_some(category)

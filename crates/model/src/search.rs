@@ -62,8 +62,12 @@ impl Query {
 
     /// The byte ranges of `text` that match a term, in order and not overlapping.
     pub fn matches(&self, text: &str) -> Vec<Range<usize>> {
-        let mut words: Vec<(String, Range<usize>)> = Vec::new();
-        each_word(text, |word, range| words.push((word.to_owned(), range)));
+        let (mut folded, mut places) = (String::with_capacity(text.len()), Vec::new());
+        each_word(text, |word, range| {
+            places.push((folded.len()..folded.len() + word.len(), range));
+            folded.push_str(word);
+        });
+        let words = Vec::from_iter(places.into_iter().map(|(word, range)| (&folded[word], range)));
         let mut found: Vec<Range<usize>> = Vec::new();
         for at in 0..words.len() {
             let Some(term) = self.terms.iter().find(|term| term.starts(&words[at..])) else { continue };
@@ -91,7 +95,7 @@ impl Query {
 }
 
 impl Term {
-    fn starts(&self, words: &[(String, Range<usize>)]) -> bool {
+    fn starts(&self, words: &[(&str, Range<usize>)]) -> bool {
         let agrees = |(at, wanted): (usize, &String)| match words.get(at) {
             Some((word, _)) if self.prefix && at + 1 == self.words.len() => word.starts_with(wanted.as_str()),
             Some((word, _)) => word == wanted,

@@ -9,13 +9,35 @@ use serde_json::{Map, Value};
 
 use crate::Service;
 
+/// What a line may hold on standard error, which gets no card's text.
+const LOGGED_FIELDS: [&str; 14] = [
+    "ts",
+    "verb",
+    "tool",
+    "ok",
+    "id",
+    "session",
+    "actor",
+    "user",
+    "outcome",
+    "code",
+    "changeId",
+    "board",
+    "scope",
+    "clientToken",
+];
+
 /// With no file, standard error.
 pub(crate) struct AuditLog(Option<File>);
 
 impl AuditLog {
     /// One write to a file opened for appending, so lines of several processes never mix.
     pub(crate) fn append(&self, lines: impl IntoIterator<Item = Map<String, Value>>) {
-        let text: String = lines.into_iter().map(|line| format!("{}\n", Value::Object(line))).collect();
+        let written = |mut line: Map<String, Value>| {
+            line.retain(|field, _| self.0.is_some() || LOGGED_FIELDS.contains(&field.as_str()));
+            format!("{}\n", Value::Object(line))
+        };
+        let text: String = lines.into_iter().map(written).collect();
         let to_stderr = || std::io::stderr().write_all(text.as_bytes());
         if let Err(error) = self.0.as_ref().map_or_else(to_stderr, |mut file| file.write_all(text.as_bytes())) {
             tracing::warn!(%error, "cannot write to the audit log; the ledger still has the change");

@@ -45,7 +45,7 @@ impl Caller<'_> {
     /// With a session of its own, no limits and nobody watching.
     pub fn new(via: Via, name: &str) -> Self {
         let session = Some(new_session());
-        Self { via, name: name.to_owned(), agent: None, session, grant: Grant::default(), watcher: &Unwatched }
+        Self { via, name: name.to_owned(), agent: None, session, grant: Grant::unlimited(), watcher: &Unwatched }
     }
 
     /// The same caller, under the name that a write's `agent` argument gives.

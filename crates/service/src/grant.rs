@@ -6,13 +6,22 @@ use kanbridge_model::advice::LIST_ALL;
 use kanbridge_model::guard::Role;
 use kanbridge_model::{Board, Code, Error, Result, TrackerKind, same_name};
 
-/// Only the service makes a limited one, from a token. The default has no limits, as for whoever can open the store.
-#[derive(Debug, Default, Clone)]
+/// Only the service makes a limited one, from a token.
+#[derive(Debug, Clone)]
 pub struct Grant {
     pub(crate) token: Option<Arc<kanbridge_store::Token>>,
 }
 
 impl Grant {
+    /// For whoever can open the store.
+    pub fn unlimited() -> Self {
+        Self { token: None }
+    }
+
+    pub(crate) fn of(token: kanbridge_store::Token) -> Self {
+        Self { token: Some(Arc::new(token)) }
+    }
+
     /// The name of the token that the caller signed in with.
     pub fn name(&self) -> Option<&str> {
         self.token.as_ref().map(|token| token.name.as_str())

@@ -51,7 +51,7 @@ pub const MAIN: &str = "main";
 
 pub struct Service {
     store: Store,
-    settings: Settings,
+    settings: Arc<Settings>,
     trackers: Vec<Arc<dyn Tracker>>,
     clock: Arc<dyn Clock>,
     cache: cache::Cache,
@@ -76,10 +76,15 @@ impl Service {
                 _ => Ok(()),
             })?;
         }
-        Ok(Self::over(store, settings, trackers, clock))
+        Ok(Self::over(store, Arc::new(settings), trackers, clock))
     }
 
-    fn over(store: Store, settings: Settings, trackers: Vec<Arc<dyn Tracker>>, clock: Arc<dyn Clock>) -> Arc<Self> {
+    fn over(
+        store: Store,
+        settings: Arc<Settings>,
+        trackers: Vec<Arc<dyn Tracker>>,
+        clock: Arc<dyn Clock>,
+    ) -> Arc<Self> {
         let (cache, stopping, backfilling, asked) = Default::default();
         Arc::new_cyclic(|this| Self {
             store,

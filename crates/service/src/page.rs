@@ -112,7 +112,8 @@ pub(crate) fn row_limit(args: &PageArgs) -> Result<usize> {
 }
 
 pub(crate) fn json_length(value: &impl Serialize) -> usize {
-    serde_json::to_vec(value).map_or(0, |json| json.len())
+    let mut json = Vec::with_capacity(1000);
+    serde_json::to_writer(&mut json, value).map_or(0, |()| json.len())
 }
 
 /// As many of `rows` as fit in `bytes`, and always the first.

@@ -8,10 +8,11 @@ use kanbridge_store::Scratch;
 use kanbridge_trackers::Environment;
 use parking_lot::Mutex;
 
+use crate::mirror::known_account;
 use crate::{Clock, Service, Settings};
 
 pub struct Stateless {
-    settings: Settings,
+    settings: Arc<Settings>,
     clock: Arc<dyn Clock>,
     /// As many as have ever been in use at once, which is for the front end to bound.
     idle: Mutex<Vec<Scratch>>,
@@ -19,7 +20,8 @@ pub struct Stateless {
 
 impl Stateless {
     pub fn new(settings: Settings, clock: Arc<dyn Clock>) -> Self {
-        Self { settings: Settings { stateless: true, long_running: false, ..settings }, clock, idle: Mutex::default() }
+        let settings = Arc::new(Settings { stateless: true, long_running: false, ..settings });
+        Self { settings, clock, idle: Mutex::default() }
     }
 
     pub fn mode(&self, tracker: TrackerKind) -> Mode {
@@ -33,11 +35,12 @@ impl Stateless {
         served: &[TrackerKind],
         work: impl FnOnce(&Service) -> Result<T>,
     ) -> Result<T> {
-        let mut trackers = kanbridge_trackers::all(variables);
-        trackers.retain(|tracker| served.contains(&tracker.kind()) && tracker.is_configured());
+        let trackers = served.iter().filter_map(|kind| kanbridge_trackers::of(*kind, variables));
+        let trackers = trackers.filter(|tracker| tracker.is_configured()).collect();
         let idle = self.idle.lock().pop();
         let scratch = idle.map_or_else(Scratch::new, Ok)?;
-        let result = work(&Service::over(scratch.store(), self.settings.clone(), trackers, Arc::clone(&self.clock)));
+        let result =
+            work(&Service::over(scratch.store(), Arc::clone(&self.settings), trackers, Arc::clone(&self.clock)));
         let wiped = scratch.wiped();
         self.idle.lock().extend(wiped);
         result
@@ -47,8 +50,8 @@ impl Stateless {
 impl Service {
     /// Who the tracker has said that the caller is. What they typed could be a token in the wrong place.
     pub fn confirmed_user(&self, tracker: TrackerKind) -> Option<String> {
-        let fingerprint = self.tracker(tracker)?.identity().ok()?.fingerprint;
-        Some(self.store.read(|tx| tx.account(&fingerprint)).ok()??.name)
+        let tracker = &**self.tracker(tracker)?;
+        Some(self.store.look_up(|tx| known_account(tx, tracker)).ok()??.name)
     }
 
     /// Refuses `what` where it would be forgotten at the end of the call.

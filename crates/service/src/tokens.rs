@@ -2,10 +2,8 @@
 //!
 //! Nothing is cached, so a revoked token is refused by every process from its next request on.
 
-use std::sync::Arc;
-
 use kanbridge_model::{Code, Error, Result, Time, limits, quoted, same_name};
-use kanbridge_store::Token;
+use kanbridge_store::{Token, Tx};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 use serde_with::skip_serializing_none;
@@ -73,12 +71,18 @@ impl Service {
     }
 
     pub fn authenticate(&self, credential: &Credential) -> Result<Grant> {
-        Ok(Grant { token: Some(Arc::new(self.live_token(credential)?)) })
+        self.store.look_up(|tx| self.live_token(tx, credential)).map(Grant::of)
+    }
+
+    /// `None` where it would block.
+    pub fn authenticate_at_once(&self, credential: &Credential) -> Option<Result<Grant>> {
+        self.store.look_up_at_once(|tx| self.live_token(tx, credential).map(Grant::of))
     }
 
     /// Trades a token for a cookie's value, so that the browser never keeps the token itself.
     pub fn sign_in(&self, token: SecretString) -> Result<SecretString> {
-        let (token, cookie, now) = (self.live_token(&Credential::Token(token))?, new_secret(), self.now().at);
+        let token = self.store.look_up(|tx| self.live_token(tx, &Credential::Token(token)))?;
+        let (cookie, now) = (new_secret(), self.now().at);
         self.store.write(|tx| tx.add_sign_in(&hash(&cookie), &token, now, now.plus(SIGN_IN_DAYS * Time::DAY)))?;
         Ok(cookie)
     }
@@ -93,11 +97,11 @@ impl Service {
         self.store.look_up(|tx| tx.token(&token.hash))?.map(drop).ok_or_else(refused)
     }
 
-    fn live_token(&self, credential: &Credential) -> Result<Token> {
-        let token = self.store.look_up(|tx| match credential {
+    fn live_token(&self, tx: &Tx<'_>, credential: &Credential) -> Result<Token> {
+        let token = match credential {
             Credential::Token(secret) => tx.token(&hash(secret)),
             Credential::Cookie(secret) => tx.signed_in_token(&hash(secret), self.now().at),
-        })?;
+        }?;
         token.ok_or_else(refused)
     }
 

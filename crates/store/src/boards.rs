@@ -134,7 +134,7 @@ impl Tx<'_> {
     /// A board with no lists.
     pub fn add_board(&self, tracker: TrackerKind, source: &str, name: &str, sync: &SyncState) -> Result<BoardId> {
         let id = BoardId(self.next(Counter::Board)?);
-        self.execute(
+        self.change_heads(
             "INSERT INTO boards (id, tracker, source, name, closed, seq, layout_seq, sync)
                 VALUES (?1, ?2, ?3, ?4, 0, 0, 0, ?5)",
             params![id, tracker.word(), source, name, json(sync)?],
@@ -144,7 +144,7 @@ impl Tx<'_> {
 
     pub fn describe_board(&self, id: BoardId, record: &BoardRecord) -> Result<()> {
         self.touch(id, true)?;
-        self.execute(
+        self.change_heads(
             "UPDATE boards SET key = ?2, name = ?3, short_link = ?4, url = ?5, closed = ?6 WHERE id = ?1",
             params![id, record.key, record.name, record.short_link, record.url, record.closed],
         )
@@ -152,7 +152,7 @@ impl Tx<'_> {
 
     /// Takes no number in the change sequence: having looked is not a change.
     pub fn save_sync(&self, id: BoardId, sync: &SyncState) -> Result<()> {
-        self.execute("UPDATE boards SET sync = ?2 WHERE id = ?1", params![id, json(sync)?])
+        self.change_heads("UPDATE boards SET sync = ?2 WHERE id = ?1", params![id, json(sync)?])
     }
 
     /// Free until a list is saved under it.
@@ -237,6 +237,6 @@ impl Tx<'_> {
         let of_board = ["readings", "events", "cards", "tags", "lists"]
             .map(|table| format!("DELETE FROM {table} WHERE board_id = ?1"));
         of_cards.iter().chain(&of_board).try_for_each(|sql| self.execute(sql, params![id]))?;
-        self.execute("DELETE FROM boards WHERE id = ?1", params![id])
+        self.change_heads("DELETE FROM boards WHERE id = ?1", params![id])
     }
 }

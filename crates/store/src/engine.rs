@@ -14,6 +14,10 @@ pub(crate) trait Engine: Send + Sync {
     fn lock(&self, name: &str) -> Result<Lock>;
     /// Where the store is, without any credential.
     fn describe(&self) -> String;
+    /// Whether a query travels over a network.
+    fn is_remote(&self) -> bool {
+        false
+    }
     /// Makes the empty `file` a SQLite store that holds one consistent state. Writers do not wait for it.
     fn copy_to(&self, file: &Path) -> Result<()>;
 }

@@ -88,6 +88,12 @@ impl Store {
         Tx::look_up(self.readers.borrow(&*self.engine)?.connection(), query)
     }
 
+    /// The same for an async task: `None` where it would have to wait, for a connection or for a server.
+    pub fn look_up_at_once<T>(&self, query: impl FnOnce(&Tx<'_>) -> Result<T>) -> Option<Result<T>> {
+        let lent = (!self.engine.is_remote()).then(|| self.readers.borrow_idle())??;
+        Some(Tx::look_up(lent.connection(), query))
+    }
+
     /// Waits to be the only holder of `name` among all processes. A holder's death frees it.
     pub fn lock(&self, name: &str) -> Result<Lock> {
         self.engine.lock(name)

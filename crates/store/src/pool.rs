@@ -39,6 +39,13 @@ impl Pool {
         Ok(lent)
     }
 
+    pub(crate) fn borrow_idle(&self) -> Option<Lent<'_>> {
+        let mut state = self.state.lock();
+        let connection = Some(state.idle.pop()?);
+        state.lent += 1;
+        Some(Lent { pool: self, connection })
+    }
+
     pub(crate) fn lent(&self) -> usize {
         self.state.lock().lent
     }

@@ -75,7 +75,7 @@ impl<'a> Tx<'a> {
             } else {
                 "UPDATE boards SET seq = ?2 WHERE id = ?1"
             };
-            tx.execute(sql, params![board, tx.change()?])?;
+            tx.change_heads(sql, params![board, tx.change()?])?;
             *touched.entry(board).or_default() |= layout;
         }
         Ok((result, Uncommitted { counters: tx.change.get().and(tx.counters.get()).or(earlier.counters), touched }))
@@ -154,10 +154,13 @@ impl<'a> Tx<'a> {
     }
 
     pub(crate) fn execute(&self, sql: &str, params: &[Value<'_>]) -> Result<()> {
-        if sql.contains("boards") {
-            self.last_head.take();
-        }
         self.connection.execute(sql, params)
+    }
+
+    /// Every write to the `boards` table comes through here.
+    pub(crate) fn change_heads(&self, sql: &str, params: &[Value<'_>]) -> Result<()> {
+        self.last_head.take();
+        self.execute(sql, params)
     }
 
     pub(crate) fn each(

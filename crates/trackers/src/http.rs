@@ -147,5 +147,5 @@ pub(crate) fn base_url(name: &str, url: &str) -> Result<String> {
 /// Tells credentials apart without revealing them.
 pub(crate) fn fingerprint(address: &str, secret: &SecretString) -> String {
     let digest = Sha256::new().chain_update(address).chain_update("\n").chain_update(secret.expose_secret()).finalize();
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+    data_encoding::HEXLOWER.encode(&digest)
 }

@@ -26,7 +26,7 @@ use kanbridge_model::{
 pub use lookups::{LinkType, Lookups, Profile};
 pub use piecemeal::{Listing, Part, Piecemeal, RelatedCard, Relations};
 use serde::Serialize;
-pub use threads::{both, side_by_side};
+pub use threads::{both, both_if, side_by_side};
 pub use workspaces::{Address, Hit, Workspace, Workspaces};
 
 /// Looks up a variable of the environment. Credentials come from nowhere else.
@@ -34,11 +34,17 @@ pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Every tracker, whether or not it has credentials. None is contacted here.
 pub fn all(environment: Environment<'_>) -> Vec<Arc<dyn Tracker>> {
-    vec![
-        Arc::new(trello::Trello::new(environment)),
-        Arc::new(kanboard::Kanboard::new(environment)),
-        Arc::new(plane::Plane::new(environment)),
-    ]
+    TrackerKind::ALL.iter().filter_map(|kind| of(*kind, environment)).collect()
+}
+
+/// Built-in boards have none.
+pub fn of(kind: TrackerKind, environment: Environment<'_>) -> Option<Arc<dyn Tracker>> {
+    match kind {
+        TrackerKind::Local => None,
+        TrackerKind::Trello => Some(Arc::new(trello::Trello::new(environment))),
+        TrackerKind::Kanboard => Some(Arc::new(kanboard::Kanboard::new(environment))),
+        TrackerKind::Plane => Some(Arc::new(plane::Plane::new(environment))),
+    }
 }
 
 /// One connection to a tracker. Only `apply` can change anything there.
@@ -73,6 +79,10 @@ pub trait Tracker: Send + Sync {
     }
 
     fn me(&self, call: Call<'_>) -> Result<TagRecord>;
+    /// Whether `me` would answer without a request.
+    fn knows_me(&self) -> bool {
+        false
+    }
     fn boards(&self, call: Call<'_>) -> Result<Vec<BoardRecord>>;
     fn layout(&self, call: Call<'_>, board: &str) -> Result<Layout>;
     /// Every card, archived ones too. The `known` keys let pages be fetched side by side.
@@ -84,12 +94,18 @@ pub trait Tracker: Send + Sync {
         None
     }
     fn card(&self, call: Call<'_>, key: &str) -> Result<CardReport>;
-    /// The card, with its board's lists and its own tags, where that costs much less than the layout.
-    fn card_with_lists(&self, _call: Call<'_>, _key: &str) -> Option<Result<(CardReport, Layout)>> {
+    /// The card, its lists and its newest `events`, where that costs much less than the layout and `card_history`.
+    fn glance(&self, _call: Call<'_>, _key: &str, _events: usize) -> Option<Result<Glance>> {
         None
     }
-    /// Newest first.
-    fn card_history(&self, call: Call<'_>, key: &str, limit: usize) -> Result<Vec<EventRecord>>;
+    /// Newest first. Not asked of a tracker that gives them at a `glance`, or in pieces.
+    fn card_history(&self, _call: Call<'_>, _key: &str, _limit: usize) -> Result<Vec<EventRecord>> {
+        Ok(Vec::new())
+    }
+    /// All of a card's comments, where they cost less than the card.
+    fn comments(&self, _call: Call<'_>, _key: &str) -> Option<Result<Vec<EventRecord>>> {
+        None
+    }
     /// The card that a create with this token made, looked for on fresh data, archived cards included.
     fn find_card(&self, call: Call<'_>, board: &str, token: &str) -> Result<Option<String>>;
     /// The comment, among a card's fresh ones, that was made with this token.
@@ -137,6 +153,14 @@ pub struct CardReport {
     pub comments: Vec<EventRecord>,
     /// All of them, where the tracker says.
     pub relatives: Option<Vec<Relative>>,
+}
+
+pub struct Glance {
+    pub card: CardReport,
+    /// With every list, but only the card's own tags.
+    pub layout: Layout,
+    /// Newest first.
+    pub events: Vec<EventRecord>,
 }
 
 #[derive(Clone, Copy)]

@@ -2,6 +2,9 @@
 
 /// `work` on each of `items`, at most `width` at a time, with the results in order.
 pub fn side_by_side<T: Sync, R: Send>(items: &[T], width: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    if width <= 1 || items.len() <= 1 {
+        return items.iter().map(work).collect();
+    }
     let queue = parking_lot::Mutex::new(items.iter().enumerate());
     let take = || queue.lock().next();
     let drain = || std::iter::from_fn(take).map(|(at, item)| (at, work(item))).collect::<Vec<_>>();
@@ -21,6 +24,11 @@ pub fn both<A: Send, B>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B) -> 
         let (a, b) = (scope.spawn(a), b());
         (joined(a), b)
     })
+}
+
+/// The same where both may wait. A thread costs more than a request that needs no waiting.
+pub fn both_if<A: Send, B>(both_wait: bool, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B) -> (A, B) {
+    if both_wait { both(a, b) } else { (a(), b()) }
 }
 
 fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {

@@ -45,7 +45,7 @@ impl Ingest<'_> {
         // Numbers are given out first, in the source's order, since a card may name a later one as its parent.
         for record in &records {
             if !self.cards.contains_key(&record.key) {
-                self.cards.insert(record.key.clone(), (self.tx.new_card_id(self.board.is_built_in())?, Presence::Here));
+                self.number(&record.key)?;
             }
         }
         let mut tally = CardTally::default();
@@ -79,8 +79,17 @@ impl Ingest<'_> {
 
     pub(crate) fn one_card(&mut self, record: CardRecord) -> Result<CardId> {
         self.retire_predecessor(&record.key, record.created_at)?;
-        let (id, _) = self.card_id(&record.key, None)?;
-        self.put_card(record, Some(self.tx.card(id)?), &mut CardTally::default())
+        let stored = self.known_card(&record.key)?.map(|(id, _)| self.tx.card(id)).transpose()?;
+        if stored.is_none() {
+            self.number(&record.key)?;
+        }
+        self.put_card(record, stored, &mut CardTally::default())
+    }
+
+    /// Gives an id to a card that is about to be stored.
+    fn number(&mut self, key: &str) -> Result<()> {
+        self.cards.insert(key.to_owned(), (self.tx.new_card_id(self.board.is_built_in())?, Presence::Here));
+        Ok(())
     }
 
     fn put_card(&mut self, record: CardRecord, stored: Option<Card>, tally: &mut CardTally) -> Result<CardId> {

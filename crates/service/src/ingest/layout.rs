@@ -1,11 +1,11 @@
 //! A source's lists, members and labels.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use kanbridge_model::record::{BoardRecord, Layout, TagRecord};
-use kanbridge_model::{Category, List, Result, Tag, TagId, TagKind};
+use kanbridge_model::{Board, Category, List, Result, Tag, TagId, TagKind};
 
-use super::{Ingest, Kept};
+use super::{Ingest, Kept, unlisted};
 
 impl Ingest<'_> {
     /// On a built-in board, returns the local edits of lists that stand against the source.
@@ -54,11 +54,17 @@ impl Ingest<'_> {
     }
 
     pub(super) fn lists(&mut self, layout: &Layout) -> Result<Vec<Kept>> {
-        let (built_in, mut kept) = (self.board.is_built_in(), Vec::new());
-        let (mut listed, mut arrived) = (HashSet::new(), HashSet::new());
-        for record in &layout.lists {
-            let id = self.list_id(&record.key, Some(&record.name))?;
-            let Some(stored) = self.board.list(id).cloned() else { continue };
+        let (built_in, mut kept, mut imported) = (self.board.is_built_in(), Vec::new(), Vec::new());
+        let mut listed = HashSet::new();
+        let (mut lists, mut arrived, mut next) = (HashMap::new(), HashSet::new(), self.tx.next_list()?);
+        for record in layout.lists.iter().filter(|record| listed.insert(&record.key)) {
+            let known = self.lists.get(&record.key).and_then(|id| self.board.list(*id)).cloned();
+            let stored = known.unwrap_or_else(|| {
+                let id = next;
+                next.0 += 1;
+                unlisted(id, &record.key, &record.name)
+            });
+            let id = stored.id;
             let (name, position, archived) = (record.name.clone(), record.position, record.archived);
             let mut list =
                 List { name, position, archived, gone: false, is_default: record.is_default, ..stored.clone() };
@@ -74,7 +80,7 @@ impl Ingest<'_> {
             }
             if built_in {
                 let base = self.tx.imported_list(id)?.unwrap_or_else(|| stored.clone());
-                self.tx.save_imported_list(&list)?;
+                imported.push(list.clone());
                 macro_rules! local_wins {
                     ($($field:ident),+) => {$(
                         if stored.$field != base.$field && stored.$field != list.$field {
@@ -85,20 +91,18 @@ impl Ingest<'_> {
                 }
                 local_wins!(name, position, archived);
             }
-            listed.insert(id);
             arrived.extend(stored.gone.then_some(id));
-            self.save_list(list)?;
+            lists.insert(id, list);
         }
-        let left =
-            self.board.lists.iter().filter(|list| list.key.is_some() && !list.gone && !listed.contains(&list.id));
-        for list in left.cloned().collect::<Vec<_>>() {
-            self.save_list(List { gone: true, ..list })?;
+        for list in &self.board.lists {
+            lists.entry(list.id).or_insert_with(|| List { gone: list.gone || list.key.is_some(), ..list.clone() });
         }
-        self.board.sort_lists();
+        let mut board = Board { lists: lists.into_values().collect(), ..Board::default() };
+        board.sort_lists();
         // A built-in board's rules hang on its categories, so a guess once made there stands.
-        let mut lists = self.board.lists.clone();
-        Category::guess(&mut lists, |list| !built_in || arrived.contains(&list.id));
-        lists.into_iter().try_for_each(|list| self.save_list(list))?;
+        Category::guess(&mut board.lists, |list| !built_in || arrived.contains(&list.id));
+        board.lists.into_iter().try_for_each(|list| self.save_list(list))?;
+        imported.iter().try_for_each(|list| self.tx.save_imported_list(list))?;
         self.board.sort_lists();
         Ok(kept)
     }

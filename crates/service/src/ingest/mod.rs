@@ -54,8 +54,7 @@ impl<'a> Ingest<'a> {
         if let Some(id) = self.lists.get(key) {
             return Ok(*id);
         }
-        let list =
-            List { id: self.tx.next_list()?, key: Some(key.into()), gone: true, ..List::named(name.unwrap_or("")) };
+        let list = unlisted(self.tx.next_list()?, key, name.unwrap_or(""));
         self.save_list(list.clone()).map(|()| list.id)
     }
 
@@ -124,4 +123,9 @@ impl<'a> Ingest<'a> {
         self.cards.insert(key.to_owned(), (id, Presence::Absent));
         Ok((id, Presence::Absent))
     }
+}
+
+/// A list that the source has named, and is not yet known to have.
+fn unlisted(id: ListId, key: &str, name: &str) -> List {
+    List { id, key: Some(key.into()), gone: true, ..List::named(name) }
 }

@@ -3,7 +3,7 @@
 use kanbridge_model::record::BoardRecord;
 use kanbridge_model::{Code, Result, Time};
 use kanbridge_store::{Account, Directory, Tx};
-use kanbridge_trackers::{Call, Tracker, both};
+use kanbridge_trackers::{Call, Tracker, both_if};
 
 use super::{Stale, refusal_first};
 use crate::Service;
@@ -22,6 +22,16 @@ impl Service {
         let source = format!("{} {} {}", tracker.kind(), identity.address, me.key);
         let account = Account { source, name: me.handle.unwrap_or(me.name), member_key: me.key };
         self.store.write(|tx| tx.save_account(&identity.fingerprint, &account)).map(|()| account)
+    }
+
+    /// Asks for the account while `work` runs.
+    pub(super) fn beside_account<T>(
+        &self,
+        call: Call<'_>,
+        tracker: &dyn Tracker,
+        work: impl FnOnce() -> T,
+    ) -> (Result<Account>, T) {
+        both_if(!tracker.knows_me(), || self.account(call, tracker), work)
     }
 
     /// After a refusal the credential is unconfirmed again, so a later outage cannot open the mirror to it.
@@ -50,7 +60,7 @@ impl Service {
         {
             return Ok((kept.boards.clone(), None));
         }
-        let (account, boards) = both(|| self.account(call, tracker), || tracker.boards(call));
+        let (account, boards) = self.beside_account(call, tracker, || tracker.boards(call));
         match (self.noting_refusal(tracker, refusal_first(account, boards)), kept) {
             (Ok((account, boards)), _) => {
                 let directory = Directory { listed_at: now, boards };

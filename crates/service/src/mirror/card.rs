@@ -3,7 +3,7 @@
 use kanbridge_model::record::EventRecord;
 use kanbridge_model::{BoardId, CardId, Code, Presence, Result, Time};
 use kanbridge_store::{KnownCard, Tx};
-use kanbridge_trackers::{Call, CardReport, Tracker, both};
+use kanbridge_trackers::{Call, CardReport, Glance, Tracker, both_if};
 
 use super::{known_account, mirror_for, refusal_first, store_layout};
 use crate::Service;
@@ -16,6 +16,8 @@ pub(crate) struct LiveCard {
     pub id: CardId,
     /// None are read from a tracker that charges for each piece.
     pub comments: Vec<EventRecord>,
+    /// The newest that were asked for, where the tracker gives them with the card.
+    pub events: Vec<EventRecord>,
 }
 
 impl Service {
@@ -30,43 +32,49 @@ impl Service {
     }
 
     pub(crate) fn refresh_card(&self, call: Call<'_>, remote: &Remote) -> Result<LiveCard> {
-        self.read_card(call, remote, true)
+        self.read_card(call, remote, None)
     }
 
     /// The same, but of the board's tags only the card's own are sure to be fresh.
     pub(crate) fn glance_at_card(&self, call: Call<'_>, remote: &Remote) -> Result<LiveCard> {
-        self.read_card(call, remote, false)
+        self.glance_with_events(call, remote, 0)
     }
 
-    fn read_card(&self, call: Call<'_>, remote: &Remote, all_tags: bool) -> Result<LiveCard> {
+    pub(crate) fn glance_with_events(&self, call: Call<'_>, remote: &Remote, events: usize) -> Result<LiveCard> {
+        self.read_card(call, remote, Some(events))
+    }
+
+    /// `glance` is set, to the number of events wanted, where a glance will do.
+    fn read_card(&self, call: Call<'_>, remote: &Remote, glance: Option<usize>) -> Result<LiveCard> {
         if let Some(source) = remote.tracker.piecemeal() {
             let (board, id) = self.read_bare_card(call, remote, source)?;
-            return Ok(LiveCard { board, id, comments: Vec::new() });
+            return Ok(LiveCard { board, id, comments: Vec::new(), events: Vec::new() });
         }
         let (tracker, started) = (&*remote.tracker, self.now().at);
         let known = self.mirrored_card(remote)?;
         let expected =
             known.map(|card| self.store.read(|tx| tx.head(card.board))).transpose()?.and_then(|head| head.board.key);
         let fetch = || {
-            if let Some(read) = (!all_tags).then(|| tracker.card_with_lists(call, &remote.key)).flatten() {
-                let (report, lists) = read?;
-                return Ok((report, self.account(call, tracker)?, lists, false));
+            if let Some(glance) = glance.and_then(|events| tracker.glance(call, &remote.key, events)) {
+                return Ok((glance?, self.account(call, tracker)?, false));
             }
-            let (report, beside) = both(
+            let (report, beside) = both_if(
+                expected.is_some() || !tracker.knows_me(),
                 || tracker.card(call, &remote.key),
                 || Ok((self.account(call, tracker)?, expected.as_ref().map(|key| tracker.layout(call, key)))),
             );
             let (report, (account, layout)) = refusal_first(report, beside)?;
             let layout = layout.filter(|_| expected.as_ref() == Some(&report.board));
             let layout = layout.unwrap_or_else(|| tracker.layout(call, &report.board))?;
-            Ok((report, account, layout, true))
+            Ok((Glance { card: report, layout, events: Vec::new() }, account, true))
         };
-        let (report, account, layout, is_whole) = match (self.noting_refusal(tracker, fetch()), known) {
+        let (glance, account, is_whole) = match (self.noting_refusal(tracker, fetch()), known) {
             (Err(error), Some(card)) if error.code == Code::RefNotResolved => {
                 return self.store.write(|tx| self.mark_absent(tx, card, started)).and(Err(error));
             }
             (fetched, _) => fetched?,
         };
+        let Glance { card: report, layout, events } = glance;
         self.store.write(|tx| {
             let board = if is_whole {
                 store_layout(tx, tracker, &account.source, &layout, started)?
@@ -78,7 +86,7 @@ impl Service {
                 mirrored(tx, &account.source, &report.card.key)?.into_iter().filter(|card| card.board != board);
             elsewhere.into_iter().try_for_each(|card| self.mark_absent(tx, card, started))?;
             let id = self.store_card(tx, board, &report, started)?;
-            Ok(LiveCard { board, id, comments: report.comments })
+            Ok(LiveCard { board, id, comments: report.comments, events })
         })
     }
 

@@ -14,7 +14,7 @@ pub(crate) use account::known_account;
 use kanbridge_model::record::{CardRecord, Layout};
 use kanbridge_model::{BoardId, CardState, Code, Error, Gaps, Presence, Result, Span, Time};
 use kanbridge_store::{BoardHead, SyncState, Tx};
-use kanbridge_trackers::{Call, Depth, Part, Tracker, both};
+use kanbridge_trackers::{Call, Depth, Part, Tracker, both_if};
 pub use pieces::Pending;
 pub(crate) use pieces::Reader;
 pub use sync::SyncReport;
@@ -147,7 +147,7 @@ impl Service {
             return self.open_bare_mirror(call, &**tracker, source, key);
         }
         let started = self.now().at;
-        let (account, layout) = both(|| self.account(call, &**tracker), || tracker.layout(call, key));
+        let (account, layout) = self.beside_account(call, &**tracker, || tracker.layout(call, key));
         let (account, layout) = (account?, self.noting_refusal(&**tracker, layout)?);
         self.store.write(|tx| tx.head(store_layout(tx, &**tracker, &account.source, &layout, started)?))
     }
@@ -185,7 +185,12 @@ impl Refresh<'_> {
         let Self { service, tracker, call, key, .. } = self;
         let filler = Filler::new(self);
         let layout_and_history = || {
-            let (layout, newest) = both(
+            if has_layout && need.history.is_none() {
+                return Ok(());
+            }
+
+            let (layout, newest) = both_if(
+                !has_layout && need.history.is_some(),
                 || (!has_layout).then(|| tracker.layout(call, key)).transpose(),
                 || need.history.map(|window| filler.newest_page(&head.sync, window)).transpose(),
             );
@@ -200,7 +205,8 @@ impl Refresh<'_> {
         let (before, known) = service
             .store
             .read(|tx| Ok((service.card_states(tx, &tx.head(self.board)?)?, tx.card_keys(self.board)?)))?;
-        let (cards, rest) = both(|| tracker.cards(call, key, known, depth), layout_and_history);
+        let needs_more = !has_layout || need.history.is_some();
+        let (cards, rest) = both_if(needs_more, || tracker.cards(call, key, known, depth), layout_and_history);
         let (cards, ()) = refusal_first(cards, rest)?;
         service.store.write(|tx| self.store_cards(tx, cards, depth, &before))
     }

@@ -1,7 +1,7 @@
 //! One card in full. The cost does not depend on the size of its board.
 
 use kanbridge_model::record::EventRecord;
-use kanbridge_model::{Board, Card, CardId, Link, Presence, Result, TagId, TagKind, Time};
+use kanbridge_model::{Board, Card, CardId, Comment, Link, Presence, Result, TagId, TagKind, Time};
 use kanbridge_store::Tx;
 use kanbridge_trackers::{Call, both};
 use schemars::JsonSchema;
@@ -164,16 +164,15 @@ impl Service {
         rows: usize,
     ) -> Result<(CardId, Option<Vec<EventRecord>>, Option<Stale>)> {
         let call = Call { cancelled: &|| caller.watcher.is_cancelled(), background: false };
-        let (history, card) =
-            (|| remote.tracker.card_history(call, &remote.key, rows), || self.glance_at_card(call, remote));
-        // Where history is kept by board, the card has to say first which board that is.
-        let fetched = match (remote.tracker.events_kept().is_some() || remote.tracker.piecemeal().is_some()).then(card)
-        {
-            Some(Ok(card)) if remote.tracker.piecemeal().is_some() => {
+        let (tracker, glance) = (&remote.tracker, || self.glance_with_events(call, remote, rows));
+        // Where history is kept by board, it comes with the card, which has to say first which board that is.
+        let fetched = match (tracker.events_kept().is_some() || tracker.piecemeal().is_some()).then(glance) {
+            Some(Ok(card)) if tracker.piecemeal().is_some() => {
                 return Ok((card.id, None, self.read_around_card(caller.watcher, remote, card.board, card.id)?));
             }
-            Some(card) => (card.as_ref().map_err(Clone::clone).and_then(|_| history()), card),
-            None => both(history, card),
+            Some(Ok(card)) => return Ok((card.id, Some(card.events), None)),
+            Some(Err(error)) => (Ok(Vec::new()), Err(error)),
+            None => both(|| tracker.card_history(call, &remote.key, rows), glance),
         };
         match fetched {
             (history, Ok(card)) => Ok((card.id, history.ok(), None)),
@@ -190,7 +189,7 @@ impl Service {
 
     fn task(&self, tx: &Tx<'_>, board: &Board, card: Card, history: Vec<Happening>, page: &PageArgs) -> Result<Task> {
         let related = |ids: &[CardId]| Ok(some(fitting(ids.iter().map(|id| related(tx, board, *id)), RELATED_BYTES)?));
-        let children = tx.children(card.id)?;
+        let (children, (comments, comments_total)) = (tx.children(card.id)?, stored_comments(tx, card.id, page)?);
         let view = CardView { title: card.title.clone(), ..self.card_view(tx, board, &card, self.now().at)? };
         let member =
             |key: &str| board.find_tag(&[TagKind::Member], key).map_or(key.into(), |tag| shown_or_id(tag).into());
@@ -209,45 +208,48 @@ impl Service {
                 })
                 .collect(),
         });
-        let (id, mut full) = (
-            card.id,
-            FullCard {
-                view,
-                created_at: Some(card.created_at).filter(|at| *at != Time::default()),
-                checklists: some(checklists.filter(|list| !list.items.is_empty()).collect()),
-                children: related(&children)?,
-                children_total: Some(children.len()).filter(|count| *count > 0),
-                blockers: related(&card.blockers)?,
-                blocks: related(&tx.waiting_for(card.id)?)?,
-                comments_total: Some(tx.comment_count(card.id)?).filter(|count| *count > 0),
-                comments: None,
-                history: some(history),
-                description: Some(card.description).filter(|text| !text.is_empty()),
-                estimate: card.estimate,
-                time_spent: card.extras.time_spent,
-                reference: card.extras.reference,
-                source_url: card.url.filter(|_| board.is_built_in()),
-                links: some(card.links),
-            },
-        );
+        let mut full = FullCard {
+            view,
+            created_at: Some(card.created_at).filter(|at| *at != Time::default()),
+            checklists: some(checklists.filter(|list| !list.items.is_empty()).collect()),
+            children: related(&children)?,
+            children_total: Some(children.len()).filter(|count| *count > 0),
+            blockers: related(&card.blockers)?,
+            blocks: related(&tx.waiting_for(card.id)?)?,
+            comments_total: Some(comments_total).filter(|count| *count > 0),
+            comments: None,
+            history: some(history),
+            description: Some(card.description).filter(|text| !text.is_empty()),
+            estimate: card.estimate,
+            time_spent: card.extras.time_spent,
+            reference: card.extras.reference,
+            source_url: card.url.filter(|_| board.is_built_in()),
+            links: some(card.links),
+        };
         let room = ANSWER_BYTES.saturating_sub(json_length(&full)).clamp(COMMENT_BYTES.0, COMMENT_BYTES.1);
-        let (comments, next_cursor) = comments(tx, board, id, page, room)?;
+        let (comments, next_cursor) = shown_comments(board, &comments, page, room)?;
         full.comments = some(comments);
         Ok(Task { card: full, next_cursor })
     }
 }
 
+/// A page of them and one more, with how many there are in all.
+fn stored_comments(tx: &Tx<'_>, card: CardId, page: &PageArgs) -> Result<(Vec<Comment>, usize)> {
+    let before = given(page.cursor.as_deref()).map(parse_cursor).transpose()?.map(|key| (Time(key[0]), key[1]));
+    let limit = row_limit(page)?;
+    let comments = tx.comments(card, before, limit + 1)?;
+    let total = if before.is_none() && comments.len() <= limit { comments.len() } else { tx.comment_count(card)? };
+    Ok((comments, total))
+}
+
 /// Unless the caller sets a `limit`, as many as fit in `room`, and the start of one that is longer than that.
-fn comments(
-    tx: &Tx<'_>,
+fn shown_comments(
     board: &Board,
-    card: CardId,
+    comments: &[Comment],
     page: &PageArgs,
     room: usize,
 ) -> Result<(Vec<CommentView>, Option<String>)> {
-    let before = given(page.cursor.as_deref()).map(parse_cursor).transpose()?.map(|key| (Time(key[0]), key[1]));
     let (limit, room) = (row_limit(page)?, if page.limit.is_some() { usize::MAX } else { room });
-    let comments = tx.comments(card, before, limit + 1)?;
     let shown = comments.iter().take(limit).map(|comment| {
         let end = comment.text.floor_char_boundary(room);
         Ok(CommentView {

@@ -74,6 +74,10 @@ impl Engine for Postgres {
         copy::to_file(&*self.connect()?, file)
     }
 
+    fn is_remote(&self) -> bool {
+        true
+    }
+
     fn describe(&self) -> String {
         self.address.to_string()
     }

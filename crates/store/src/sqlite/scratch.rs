@@ -47,7 +47,8 @@ impl Scratch {
 
         let schema: String = MIGRATIONS.iter().map(|migration| migration.for_sqlite()).collect();
         // Most tables hold a row or two, so small pages are less to keep and to copy.
-        let setup = format!("PRAGMA page_size = 1024; PRAGMA temp_store = MEMORY; {schema} BEGIN");
+        let setup =
+            format!("PRAGMA page_size = 1024; PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = OFF; {schema} BEGIN");
         db.execute_batch(&setup).map_err(failure)?;
         let state = State { connection: SqliteConnection::new(db)?, user: None, depth: 0, unindexed: Vec::new() };
         Ok(Self(Arc::new(Shared { state: Mutex::new(state), freed: Condvar::new() })))

@@ -70,6 +70,9 @@ pub(super) fn answer(authorization: &str, calls: &[Value]) -> (StatusCode, Strin
     }
     let item = |call: &Value| {
         let result = RESULTS.get(call["method"].as_str().unwrap_or_default()).map_or("false", String::as_str);
+        let sought = || call["params"]["query"].as_str()?.strip_prefix("id:")?.parse().ok();
+        let task = call["params"]["task_id"].as_u64().or_else(sought).unwrap_or(1);
+        let result = result.replacen(r#"{"id":1,"reference""#, &format!(r#"{{"id":{task},"reference""#), 1);
         format!(r#"{{"jsonrpc":"2.0","result":{result},"id":{}}}"#, call["id"])
     };
     (StatusCode::OK, format!("[{}]", Vec::from_iter(calls.iter().map(item)).join(",")))

@@ -41,7 +41,7 @@ struct Shared {
 }
 
 impl Kanboard {
-    /// Has project 1 with task 1, and takes any credential but the token `REJECTED`. It keeps no write.
+    /// Has project 1, whose tasks are all alike, and takes any credential but the token `REJECTED`. It keeps no write.
     pub fn instant() -> Self {
         Self::start(None)
     }

@@ -8,7 +8,7 @@ use kanbridge_model::{EventDetail, Kinds, Result, Time};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::client::{Client, rpc};
+use super::client::{Answers, Client, Rpc, rpc};
 use super::search::search;
 use super::task::SUBTASK_DONE;
 use super::wire::{self, Comment, Int, Subtask, Task, Text};
@@ -56,7 +56,15 @@ pub(super) struct Page {
 }
 
 pub(super) fn read(client: &Client, call: Call<'_>, project: Int) -> Result<Page> {
-    let rows: Vec<Activity> = client.ask(call, rpc!("getProjectActivity", project_id: project))?;
+    take(&mut client.read(call, &[request(project)])?)
+}
+
+pub(super) fn request(project: Int) -> Rpc {
+    rpc!("getProjectActivity", project_id: project)
+}
+
+pub(super) fn take(answers: &mut Answers) -> Result<Page> {
+    let rows: Vec<Activity> = answers.take()?;
     let (count, oldest) = (rows.len(), rows.last().map(|row| (row.id, row.date_creation.time())));
     let (mut events, mut rewritten) = (Vec::new(), HashMap::new());
     // Newest first, so a comment's later text, or its removal, is known by the time its creation is reached.

@@ -31,13 +31,12 @@ use kanbridge_model::{Result, Span, Time, TrackerKind};
 use parking_lot::Mutex;
 
 use self::client::Client;
+use self::task::Around;
 use self::wire::Int;
-use crate::{Call, CardReport, Depth, Environment, Identity, Lookups, Request, Target, Tracker, Write};
+use crate::{Call, CardReport, Depth, Environment, Glance, Identity, Lookups, Request, Target, Tracker, Write};
 
 pub struct Kanboard {
     client: Client,
-    /// The task read last and its project, which spares the read-back of a write a call.
-    last_task: Mutex<Option<(Int, Int)>>,
     /// For each project, how far back its activity is whole while it starts with the same event.
     reach: Mutex<HashMap<Int, (FirstEvent, Time)>>,
 }
@@ -47,23 +46,19 @@ type FirstEvent = (Int, Time);
 
 impl Kanboard {
     pub fn new(environment: Environment<'_>) -> Self {
-        Self { client: Client::new(environment), last_task: Mutex::default(), reach: Mutex::default() }
+        Self { client: Client::new(environment), reach: Mutex::default() }
     }
 
-    fn last_project_of(&self, id: Int) -> Option<Int> {
-        self.last_task.lock().filter(|(task, _)| *task == id).map(|(_, project)| project)
-    }
-
-    fn task(&self, call: Call<'_>, key: &str, with_lists: bool) -> Result<(CardReport, Layout)> {
+    fn task(&self, call: Call<'_>, key: &str, around: Around) -> Result<Glance> {
         let id = Int::of_key(key)?;
-        let read_in = |project| task::read(&self.client, call, project, id, with_lists);
-        match self.last_project_of(id).map(read_in) {
+        let read_in = |project| task::read(&self.client, call, project, id, around);
+        match self.client.last_project_of(id).map(read_in) {
             Some(Ok(Some(read))) => return Ok(read),
             Some(Err(error)) if error.is_outage() => return Err(error),
             _ => {}
         }
         let project = task::project_of(&self.client, call, id)?;
-        *self.last_task.lock() = Some((id, project));
+        self.client.note_task(id, project)?;
         read_in(project)?.ok_or_else(|| task::moved_meanwhile(id))
     }
 }
@@ -115,6 +110,10 @@ impl Tracker for Kanboard {
         Ok(TagRecord { handle: Some(user.username.clone()), ..wire::member(user.id, &user.name, &user.username) })
     }
 
+    fn knows_me(&self) -> bool {
+        self.client.knows_user()
+    }
+
     fn boards(&self, call: Call<'_>) -> Result<Vec<BoardRecord>> {
         projects::boards(&self.client, call)
     }
@@ -145,18 +144,15 @@ impl Tracker for Kanboard {
     }
 
     fn card(&self, call: Call<'_>, key: &str) -> Result<CardReport> {
-        self.task(call, key, false).map(|(report, _)| report)
+        self.task(call, key, Around::default()).map(|glance| glance.card)
     }
 
-    fn card_with_lists(&self, call: Call<'_>, key: &str) -> Option<Result<(CardReport, Layout)>> {
-        Some(self.task(call, key, true))
+    fn glance(&self, call: Call<'_>, key: &str, events: usize) -> Option<Result<Glance>> {
+        Some(self.task(call, key, Around { lists: true, events }))
     }
 
-    fn card_history(&self, call: Call<'_>, key: &str, limit: usize) -> Result<Vec<EventRecord>> {
-        let id = Int::of_key(key)?;
-        let project = self.last_project_of(id).map_or_else(|| task::project_of(&self.client, call, id), Ok)?;
-        let (events, key) = (activity::read(&self.client, call, project)?.events, Some(id.to_string()));
-        Ok(events.into_iter().rev().filter(|event| event.card == key).take(limit).collect())
+    fn comments(&self, call: Call<'_>, key: &str) -> Option<Result<Vec<EventRecord>>> {
+        Some(Int::of_key(key).and_then(|id| task::comments(&self.client, call, id)))
     }
 
     fn find_card(&self, call: Call<'_>, board: &str, token: &str) -> Result<Option<String>> {
@@ -192,7 +188,7 @@ impl Tracker for Kanboard {
         match (write, made) {
             (Write::AddTag(tag), Some(id)) => Ok(Some(Int::of_key(&id)?.tag_key(tag.kind))),
             (Write::CreateCard { .. }, Some(id)) => {
-                *self.last_task.lock() = Some((Int::of_key(&id)?, writes::project(target.board)?));
+                self.client.note_task(Int::of_key(&id)?, writes::project(target.board)?)?;
                 Ok(Some(id))
             }
             (_, made) => Ok(made),

@@ -7,10 +7,17 @@ use super::client::{Answers, Client, Rpc, rpc};
 use super::search::search;
 use super::wire::{self, Comment, File, Int, Names, Subtask, Task, TaskLink};
 use super::{activity, links, pages, projects, retries, values};
-use crate::{Call, CardReport};
+use crate::{Call, CardReport, Glance};
 
 pub(super) const SUBTASK_STARTED: i64 = 1;
 pub(super) const SUBTASK_DONE: i64 = 2;
+
+/// What to read of a task's project in the same request.
+#[derive(Default, Clone, Copy)]
+pub(super) struct Around {
+    pub lists: bool,
+    pub events: usize,
+}
 
 /// What hangs on a task.
 pub(super) struct Parts {
@@ -24,20 +31,29 @@ pub(super) fn project_of(client: &Client, call: Call<'_>, id: Int) -> Result<Int
     client.ask::<Task>(call, rpc!("getTask", task_id: id)).map(|task| task.project_id)
 }
 
-/// `None` if the task is not in `project`. The layout has the task's own tags and, if asked for, the lists.
-pub(super) fn read(
-    client: &Client,
-    call: Call<'_>,
-    project: Int,
-    id: Int,
-    with_lists: bool,
-) -> Result<Option<(CardReport, Layout)>> {
+pub(super) fn comments(client: &Client, call: Call<'_>, id: Int) -> Result<Vec<EventRecord>> {
+    let (task, comments) = (Task { id, ..Task::default() }, rpc!("getAllComments", task_id: id));
+    Ok(client
+        .ask::<Vec<Comment>>(call, comments)?
+        .iter()
+        .map(|comment| activity::comment_event(&task, comment))
+        .collect())
+}
+
+/// `None` if the task is not in `project`.
+pub(super) fn read(client: &Client, call: Call<'_>, project: Int, id: Int, around: Around) -> Result<Option<Glance>> {
     let mut batch = vec![rpc!("getTaskTags", task_id: id), search(project, &format!("id:{id}"))];
-    batch.extend(with_lists.then(|| rpc!("getColumns", project_id: project)));
+    batch.extend(around.lists.then(|| rpc!("getColumns", project_id: project)));
+    batch.extend((around.events > 0).then(|| activity::request(project)));
     let mut answers = client.read(call, &batch)?;
     let mut tags = answers.take::<Names>()?.tags(TagKind::Label);
     let Some(task) = answers.take::<Vec<Task>>()?.into_iter().find(|task| task.id == id) else { return Ok(None) };
-    let lists = projects::lists(answers.take_if(with_lists)?);
+    let lists = projects::lists(answers.take_if(around.lists)?);
+    // The task is worth showing even where its project's activity cannot be understood.
+    let page = (around.events > 0).then(|| activity::take(&mut answers).ok()).flatten();
+    let events = page.map(|page| page.events).unwrap_or_default();
+    let key = Some(id.to_string());
+    let events = events.into_iter().rev().filter(|event| event.card == key).take(around.events).collect();
     let parts = Parts::take(&task, &mut client.read(call, &Parts::requests(&task))?)?;
 
     let mut card = record(client, call, &task, tags.iter().map(|tag| tag.key.clone()))?;
@@ -49,10 +65,8 @@ pub(super) fn read(
     let assigned = parts.subtasks.iter().filter(|subtask| subtask.user_id.is_set());
     tags.extend(assigned.map(|subtask| wire::member(subtask.user_id, &subtask.name, &subtask.username.0)));
     let board = projects::board(client, project, &task.project_name.0)?;
-    Ok(Some((
-        CardReport { board: board.key.clone(), card, comments, relatives },
-        Layout { board, lists, tags, ..Layout::default() },
-    )))
+    let card = CardReport { board: board.key.clone(), card, comments, relatives };
+    Ok(Some(Glance { card, layout: Layout { board, lists, tags, ..Layout::default() }, events }))
 }
 
 pub(super) fn moved_meanwhile(id: Int) -> Error {

@@ -170,10 +170,6 @@ impl Tracker for Plane {
         Err(only_in_pieces())
     }
 
-    fn card_history(&self, _: Call<'_>, _: &str, _: usize) -> Result<Vec<EventRecord>> {
-        Err(only_in_pieces())
-    }
-
     fn card(&self, call: Call<'_>, key: &str) -> Result<CardReport> {
         let (place, item) = self.find_item(call, key)?;
         let (id, card) = (item.id.clone(), self.card_record(call, &place, item)?);

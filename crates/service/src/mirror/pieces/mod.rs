@@ -63,7 +63,7 @@ impl Service {
         source: &dyn Piecemeal,
         key: &str,
     ) -> Result<BoardHead> {
-        let (account, record) = both(|| self.account(call, tracker), || source.board_record(call, key));
+        let (account, record) = self.beside_account(call, tracker, || source.board_record(call, key));
         let (account, board) = self.noting_refusal(tracker, refusal_first(account, record))?;
         let layout = kanbridge_model::record::Layout { board, ..Default::default() };
         self.store.write(|tx| {

@@ -7,8 +7,9 @@ use kanbridge_model::{Card, CardId, Code, Edit, Error, Field, Outcome, Piece, Pr
 use kanbridge_trackers::Call;
 
 use super::Sender;
+use crate::ingest::Ingest;
 use crate::mirror::Reader;
-use crate::write::steps::shown;
+use crate::write::steps::{key_of, shown};
 
 /// A request whose reply was lost may still be at work on the tracker.
 const SETTLING: Duration = Duration::from_secs(1);
@@ -79,8 +80,20 @@ impl Sender<'_> {
     }
 
     pub(super) fn comments(&mut self, id: CardId) -> Result<Vec<EventRecord>> {
-        match self.reader() {
-            Some(reader) => reader.read_piece(id, Piece::Comments),
+        if let Some(reader) = self.reader() {
+            return reader.read_piece(id, Piece::Comments);
+        }
+        let key = self.service.store.read(|tx| key_of(tx, id))?;
+        match (!self.site.live.contains_key(&id))
+            .then(|| self.tracker.comments(Call::STEADY, &key))
+            .flatten()
+            .transpose()?
+        {
+            Some(comments) => self
+                .service
+                .store
+                .write(|tx| Ingest::new(tx, self.site.board)?.comments(id, &comments))
+                .map(|()| comments),
             None => self.live(id).map(|_| self.site.live[&id].clone()),
         }
     }
