@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 
+use kanbridge_mcp::{Catalogue, Server, Toolset};
 use serde_json::{Value, json};
 
 use crate::world::{Setup, column};
@@ -114,4 +115,16 @@ fn over_http_a_claim_or_a_bare_undo_needs_an_agent() {
     assert!(call("undo", json!({})).contains("say what to undo"));
     assert!(call("start_task", json!({ "agent": "one" })).contains("\"claimedBy\":\"one\""));
     assert!(call("undo", json!({ "agent": "one" })).contains("\"status\":\"New\""));
+}
+
+#[test]
+fn a_request_that_passed_no_gate_gets_no_rights() {
+    let world = Setup::new().open();
+    let server = Server::new(world.service.clone(), Catalogue::new(&Toolset::USUAL, false), kanbridge_web::app, None);
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    runtime.spawn(axum::serve(listener, kanbridge_mcp::http::router(server, &Default::default())).into_future());
+
+    assert!(send(&url, "POST /mcp", &[], &tool_call("get_boards", json!({}))).1.contains("AUTH_ERROR"));
 }

@@ -138,6 +138,21 @@ fn a_caller_cannot_choose_where_a_token_goes() {
 }
 
 #[test]
+fn standard_error_holds_no_text_of_a_card() {
+    let (kanboard, setup) = instant();
+    let mut gateway = start(&setup, &[]);
+
+    let edit = json!({ "taskId": 1, "title": "Secret plan", "addLabels": ["Secret label"] });
+    assert_eq!(alice().call(&gateway.url, "update_task_details", edit)["ok"], false);
+    alice().call(&gateway.url, "update_task_details", json!({ "taskId": 1, "title": "Secret plan" }));
+    assert!(kanboard.take_methods().contains(&"updateTask".into()));
+    let log = gateway.process.kill();
+
+    assert_eq!(log.matches("\"verb\"").count(), 2);
+    assert!(!log.contains("Secret") && !log.contains("launch note"), "{log}");
+}
+
+#[test]
 fn standard_error_has_a_json_line_for_each_call_and_write_and_no_secret() {
     let (kanboard, setup) = instant();
     let setup = setup.with("LOG_LEVEL", "debug");

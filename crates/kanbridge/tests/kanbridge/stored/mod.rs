@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 
 use crate::world::{Setup, World, column};
 
+const FORMATS: [u32; 2] = [1, 2];
+
 /// Later versions may add fields, but must keep every one that `then` has.
 fn keeps(then: &Value, now: &Value) -> bool {
     match (then, now) {
@@ -33,29 +35,38 @@ fn open(format: u32) -> (World, Value) {
 }
 
 #[test]
-fn a_store_of_format_1_gives_the_answers_that_it_gave() {
-    let (world, record) = open(1);
-
-    for call in record["calls"].as_array().unwrap() {
-        let now = world.ok(call["tool"].as_str().unwrap(), call["arguments"].clone());
-        assert!(keeps(&call["result"], &now), "{call}\nnow gives {now}");
+fn a_store_of_each_format_gives_the_answers_that_it_gave() {
+    for (world, record) in FORMATS.map(open) {
+        for call in record["calls"].as_array().unwrap() {
+            let now = world.ok(call["tool"].as_str().unwrap(), call["arguments"].clone());
+            assert!(keeps(&call["result"], &now), "{call}\nnow gives {now}");
+        }
+        assert!(world.setup.run(&["token", "list"]).out.contains("reader"));
     }
-    assert!(world.setup.run(&["token", "list"]).out.contains("reader"));
 }
 
 #[test]
-fn a_store_of_format_1_can_still_be_retried_undone_and_added_to() {
-    let (world, _) = open(1);
+fn a_store_of_each_format_can_still_be_retried_undone_and_added_to() {
+    for (world, _) in FORMATS.map(open) {
+        assert_eq!(
+            world.ok("add_comment", json!({ "taskId": 1, "text": "Seen on mobile too.", "clientToken": "say" }))["replayed"],
+            true
+        );
+        world.ok("undo", json!({ "agent": "editor" }));
+        assert_eq!(world.card("1")["title"], "Fix the café login");
+        world.fails("CLAIMED", "start_task", json!({ "taskId": 2 }));
+        assert_eq!(column(&world.ok("search_tasks", json!({ "query": "cafe" }))["cards"], "id"), ["1"]);
+        assert_eq!(world.create(json!({ "title": "New" })), "7");
+    }
+}
 
-    assert_eq!(
-        world.ok("add_comment", json!({ "taskId": 1, "text": "Seen on mobile too.", "clientToken": "say" }))["replayed"],
-        true
-    );
-    world.ok("undo", json!({ "agent": "editor" }));
-    assert_eq!(world.card("1")["title"], "Fix the café login");
-    world.fails("CLAIMED", "start_task", json!({ "taskId": 2 }));
-    assert_eq!(column(&world.ok("search_tasks", json!({ "query": "cafe" }))["cards"], "id"), ["1"]);
-    assert_eq!(world.create(json!({ "title": "New" })), "7");
+#[test]
+fn the_present_format_is_among_those_kept() {
+    let setup = Setup::new().with("KANBRIDGE_DATABASE_URL", "");
+    setup.run(&["add", "one"]);
+    let store = rusqlite::Connection::open(setup.home().join("kanbridge.db")).unwrap();
+
+    assert_eq!(store.query_row("PRAGMA user_version", [], |row| row.get(0)).ok(), FORMATS.last().copied());
 }
 
 #[test]
