@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
 use kanbridge_testkit::Shape;
@@ -79,6 +79,20 @@ impl Home {
         let output = self.command(args).output().expect("the binary starts");
         assert!(output.status.success(), "{args:?} failed: {output:?}");
         output
+    }
+
+    /// The same, and returns the most memory that it was seen to hold.
+    pub fn run_watched(&self, args: &[&str]) -> Option<u64> {
+        let child = self.command(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let (mut child, mut peak) = (child.expect("the binary starts"), None);
+        loop {
+            peak = peak.max(process::peak_memory(child.id()));
+            if let Some(status) = child.try_wait().expect("it is our child") {
+                assert!(status.success(), "{args:?} failed");
+                return peak;
+            }
+            std::thread::sleep(Duration::from_micros(500));
+        }
     }
 
     pub fn stdio(&self) -> Client {

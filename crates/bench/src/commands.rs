@@ -1,10 +1,23 @@
 //! The commands that people type, each as a whole process from start to exit.
 
 use crate::Bench;
-use crate::measure::{self, bytes, median, ms, once, row, table};
+use crate::boards::Home;
+use crate::growth::{self, Figure};
+use crate::measure::{median, once};
 
-const EVERYDAY: [&[&str]; 6] =
-    [&["--version"], &["ls"], &["ls", "--ready"], &["show", "1"], &["search", "invoice"], &["add", "A new card"]];
+/// Their cost must not depend on the board.
+const OF_ONE_CARD: [&[&str]; 9] = [
+    &["--version"],
+    &["show", "1"],
+    &["add", "A new card"],
+    &["log"],
+    &["doctor"],
+    &["token", "list"],
+    &["connect", "claude-code"],
+    &["completions", "bash"],
+    &["use", "main"],
+];
+const OF_THE_BOARD: [&[&str]; 3] = [&["ls"], &["ls", "--ready"], &["search", "invoice"]];
 /// Each with the file that it writes or reads.
 const FILES: [(&[&str], &str); 6] = [
     (&["export", "-o", "board.json"], "board.json"),
@@ -16,24 +29,27 @@ const FILES: [(&[&str], &str); 6] = [
 ];
 
 pub fn run(bench: &Bench) {
-    table("Commands, as whole processes", &["Cards", "Command", "Time", "Output or file"]);
-    for &cards in &bench.sizes {
-        let home = bench.board(cards);
-        let report =
-            |command: &str, time, size: usize| row(&[cards.to_string(), command.into(), ms(time), bytes(size)]);
-        for args in EVERYDAY {
-            let mut size = 0;
-            let time = median(30, |_| size = home.run(args).stdout.len());
-            report(&args.join(" "), time, size);
-        }
-        let (newest, mut size) = ((cards + 1).to_string(), 0);
-        let time = median(30, |run| size = home.run(&["move", &newest, ["Doing", "Review"][run % 2]]).stdout.len());
-        report("move", time, size);
-        report("(one bare fsync)", measure::fsync(home.path()), 4096);
-        let size_of = |file| home.path().join(file).metadata().map_or(0, |file| file.len() as usize);
-        for (args, file) in FILES {
-            let (time, _) = once(|| home.run(args));
-            report(&args.join(" "), time, size_of(file));
-        }
-    }
+    let by_size = Vec::from_iter(bench.sizes.iter().map(|&cards| every_command(&bench.board(cards), cards)));
+    growth::print("Commands, as whole processes", &bench.sizes, &by_size);
+}
+
+fn every_command(home: &Home, cards: usize) -> Vec<Figure> {
+    let repeated = |turns: &[&[&str]], covers_board| {
+        let (peak_memory, mut answer_bytes) = (home.run_watched(turns[0]), 0);
+        let time = median(30, |run| answer_bytes = home.run(turns[(run + 1) % turns.len()]).stdout.len());
+        Figure { name: turns[0].join(" "), time, answer_bytes, covers_board, peak_memory }
+    };
+    let mut figures = Vec::from_iter(OF_ONE_CARD.map(|args| repeated(&[args], false)));
+    figures.extend(OF_THE_BOARD.map(|args| repeated(&[args], true)));
+    let newest = (cards + 1).to_string();
+    let moves = repeated(&[&["move", &newest, "Doing"], &["move", &newest, "Review"]], false);
+    figures.push(Figure { name: "move".into(), ..moves });
+    let single = |args: &[&str], file: &str| {
+        let (time, peak_memory) = once(|| home.run_watched(args));
+        let answer_bytes = home.path().join(file).metadata().map_or(0, |file| file.len() as usize);
+        Figure { name: args.join(" "), time, answer_bytes, covers_board: true, peak_memory }
+    };
+    figures.push(Figure { answer_bytes: 0, covers_board: false, ..single(&["undo"], "") });
+    figures.extend(FILES.map(|(args, file)| single(args, file)));
+    figures
 }

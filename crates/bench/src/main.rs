@@ -5,9 +5,11 @@ mod commands;
 mod fleet;
 mod flow;
 mod gateway;
+mod growth;
 mod interface;
 mod load;
 mod measure;
+mod pages;
 mod peers;
 mod plane;
 mod shapes;
@@ -33,6 +35,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("peers", peers::run),
     ("load", load::run),
     ("commands", commands::run),
+    ("pages", pages::run),
     ("web", web::run),
     ("gateway", gateway::run),
 ];

@@ -5,11 +5,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::Bench;
+use crate::growth::{self, Figure};
 use crate::interface::{Interface, result};
-use crate::measure::{self, bytes, median, memory, middle, ms, once, row, table};
-
-/// A tool's time and the size of its answer.
-type Figure = (Duration, usize);
+use crate::measure::{self, median, memory, middle, ms, once, row, table};
 
 /// Tools whose cost must not depend on the board. The rest count over it, and may grow with it.
 const OF_ONE_CARD: &str = "health_check get_boards get_board_lists get_board_members get_board_groups get_task get_changes \
@@ -41,38 +39,16 @@ pub fn run(bench: &Bench) {
         row(&Vec::from_iter([name].into_iter().chain(whole.iter().map(|figures| &*figures[at]))));
     }
     for (name, timed) in ["stdio", "HTTP", "kanbridge call"].into_iter().zip(&timed) {
-        table(
-            &format!("Tools through {name}"),
-            &[heading("Tool"), vec!["Largest answer".into(), "Growth".into()]].concat(),
-        );
-        for (at, (tool, _)) in timed[0].iter().enumerate() {
-            let figures: Vec<Figure> = timed.iter().map(|size| size[at].1).collect();
-            let largest = bytes(figures.iter().map(|(_, size)| *size).max().unwrap_or(0));
-            let times = figures.iter().map(|(time, _)| ms(*time));
-            row(&Vec::from_iter(
-                [(*tool).to_owned()].into_iter().chain(times).chain([largest, growth(tool, &bench.sizes, &figures)]),
-            ));
-        }
+        growth::print(&format!("Tools through {name}"), &bench.sizes, timed);
     }
 }
 
-/// Compares the two largest boards, where start-up costs no longer hide a trend.
-fn growth(tool: &str, sizes: &[usize], figures: &[Figure]) -> String {
-    let ([.., smaller, larger], [.., (before, size_before), (after, size_after)]) = (sizes, figures) else {
-        return String::new();
-    };
-    let (time, answer) = (after.div_duration_f64(*before), *size_after as f64 / *size_before as f64);
-    let of_one_card = OF_ONE_CARD.split_whitespace().any(|name| name == tool);
-    match time {
-        _ if time <= 2.0 * answer.max(1.0) => String::new(),
-        _ if !of_one_card && time <= 1.5 * *larger as f64 / *smaller as f64 => {
-            format!("×{time:.0}, with the rows counted")
-        }
-        _ => format!("**×{time:.0}, faster than its job**"),
-    }
+fn figure(tool: &str, time: Duration, answer_bytes: usize) -> Figure {
+    let covers_board = OF_ONE_CARD.split_whitespace().all(|name| name != tool);
+    Figure { name: tool.to_owned(), time, answer_bytes, covers_board, peak_memory: None }
 }
 
-fn every_tool(interface: &mut Interface<'_>, cards: usize, seed: u64) -> Vec<(&'static str, Figure)> {
+fn every_tool(interface: &mut Interface<'_>, cards: usize, seed: u64) -> Vec<Figure> {
     let mut random = fastrand::Rng::with_seed(seed);
     let runs = if matches!(interface, Interface::Shell(_)) { 9 } else { 200 };
     let cursor = result(&interface.call("get_changes", &json!({})))["cursor"].take();
@@ -97,14 +73,14 @@ fn every_tool(interface: &mut Interface<'_>, cards: usize, seed: u64) -> Vec<(&'
             }
             reply = interface.call(tool, &args);
         });
-        figures.push((tool, (time, result(&reply).to_string().len())));
+        figures.push(figure(tool, time, result(&reply).to_string().len()));
     }
     figures.extend(writes(interface, runs.min(50)));
     figures
 }
 
 /// Each round takes a new card through its whole life, so that every call really changes something.
-fn writes(interface: &mut Interface<'_>, rounds: usize) -> Vec<(&'static str, Figure)> {
+fn writes(interface: &mut Interface<'_>, rounds: usize) -> Vec<Figure> {
     let mut timed: Vec<(&'static str, Vec<Duration>, usize)> = Vec::new();
     for _ in 0..rounds {
         let (mut card, mut place) = (Value::Null, 0);
@@ -142,5 +118,5 @@ fn writes(interface: &mut Interface<'_>, rounds: usize) -> Vec<(&'static str, Fi
             false,
         );
     }
-    timed.into_iter().map(|(tool, times, size)| (tool, (middle(times), size))).collect()
+    timed.into_iter().map(|(tool, times, size)| figure(tool, middle(times), size)).collect()
 }
