@@ -6,7 +6,7 @@ use kanbridge_model::advice::UNDO_ANOTHER;
 use kanbridge_model::guard::Mode;
 use kanbridge_model::plan::{Done, Sequel};
 use kanbridge_model::{
-    BoardId, CardId, ChangeId, Code, Error, Op, Outcome, Piece, Result, StepId, Verb, WriteTool, quoted,
+    BoardId, CardId, ChangeId, Code, Error, Field, Op, Outcome, Piece, Result, StepId, Verb, WriteTool, quoted,
 };
 use kanbridge_store::{Change, Tx, Undo};
 use schemars::JsonSchema;
@@ -199,7 +199,7 @@ fn add_sequels(tx: &Tx<'_>, undone: &[Change], steps: &mut [Vec<Done>]) -> Resul
     // An undo is nobody's work: it only decides which other steps are in force.
     later.retain(|change| change.tool != WriteTool::Undo && !undone.contains(&change.id));
     for change in later {
-        for done in in_force(tx, &change)? {
+        for done in in_force(tx, &change)?.into_iter().filter(|done| !is_side_effect(&change, done)) {
             let Some(create) = done.card.and_then(|card| creates.get_mut(&card)) else { continue };
             if create.owner != change.owner {
                 create.sequel.other = Some(change.actor.clone());
@@ -209,4 +209,11 @@ fn add_sequels(tx: &Tx<'_>, undone: &[Change], steps: &mut [Vec<Done>]) -> Resul
         }
     }
     Ok(())
+}
+
+/// A card that closed with its list, or made room for another, has not been worked on.
+fn is_side_effect(change: &Change, done: &Done) -> bool {
+    let only_shifts = matches!(&done.step.op, Op::Edit { edits, .. }
+        if edits.iter().all(|edit| matches!(edit.after, Field::Position(_))));
+    done.step.verb == Verb::EditBoard || (only_shifts && done.card != change.card)
 }

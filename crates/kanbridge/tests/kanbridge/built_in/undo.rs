@@ -170,3 +170,28 @@ fn a_resumed_close_respects_a_new_claim_and_takes_the_present_time() {
     let closed_at = text(&agent.ok("update_task_details", close)["card"]["closedAt"]);
     assert!(closed_at.starts_with("2030-05-06T11:"), "{closed_at}");
 }
+
+#[test]
+fn a_list_s_new_category_does_not_keep_a_create_from_being_undone() {
+    let world = World::new();
+    let made = world.ok("create_task", json!({ "title": "one", "agent": "a" }));
+    world.ok("manage_board", json!({ "action": "update_list", "listId": "New", "category": "done", "agent": "b" }));
+
+    assert_eq!(world.ok("undo", json!({ "changeId": made["changeId"], "agent": "a" }))["card"]["archived"], true);
+}
+
+#[test]
+fn making_room_for_another_card_does_not_keep_a_create_from_being_undone() {
+    let world = World::new();
+    world.create(json!({ "title": "top", "agent": "b" }));
+    let made = world.ok("create_task", json!({ "title": "shifted", "agent": "a" }));
+    // Each halves the room above the second card, until there is none.
+    let shifts = |_| {
+        let id = world.create(json!({ "title": "wedge", "agent": "b" }));
+        let args = json!({ "taskId": id, "status": "New", "position": "before:2", "agent": "b" });
+        column(&world.ok("update_task_status", args)["steps"], "cardId").contains(&made["card"]["id"])
+    };
+    assert!((0..80).any(shifts));
+
+    assert_eq!(world.ok("undo", json!({ "changeId": made["changeId"], "agent": "a" }))["card"]["archived"], true);
+}
