@@ -16,6 +16,9 @@ pub enum Amendment {
     Item {
         before: Item,
         after: Item,
+        /// The card's own hours that the item's displaced, for an undo to put back.
+        #[serde(default)]
+        displaced: Hours,
     },
     Link(Tie),
     Transfer {
@@ -24,6 +27,12 @@ pub enum Amendment {
         #[serde(default)]
         landing: Landing,
     },
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hours {
+    pub estimate: Option<String>,
+    pub time_spent: Option<String>,
 }
 
 /// A link that reads "this card `relation` `other`", and whether it should be there.
@@ -75,7 +84,7 @@ impl Amendment {
     pub fn reversed(&self) -> Option<Self> {
         match self.clone() {
             Self::Comment { key, before, after } => Some(Self::Comment { key, before: after, after: before }),
-            Self::Item { before, after } => Some(Self::Item { before: after, after: before }),
+            Self::Item { before, after, displaced } => Some(Self::Item { before: after, after: before, displaced }),
             Self::Link(tie) => Some(Self::Link(Tie { present: !tie.present, ..tie })),
             Self::Transfer { .. } => None,
         }

@@ -30,7 +30,7 @@ mod time;
 mod tracker;
 mod window;
 
-pub use amendment::{Amendment, Landing, Tie, link_name};
+pub use amendment::{Amendment, Hours, Landing, Tie, link_name};
 pub use board::{Board, GroupFacts, List, Tag, TagKind};
 pub use card::{Card, CardState, Checklist, Claim, Comment, Extras, Item, Link, Presence, Priority, Standing};
 pub use category::Category;

@@ -2,7 +2,7 @@
 
 use super::Plan;
 use super::checklist::find_item;
-use crate::{Amendment, CardId, Code, Error, Item, Op, Result, Step, TagKind, Tie, Verb, limits, pick};
+use crate::{Amendment, CardId, Code, Error, Hours, Item, Op, Result, Step, TagKind, Tie, Verb, limits, pick};
 
 /// `None` leaves a part alone.
 #[derive(Debug, Default, Clone, Copy)]
@@ -50,7 +50,7 @@ impl Plan<'_> {
             let member = assignee.map(|name| self.usable_tag(Verb::EditChecklist, &[TagKind::Member], name));
             after.assignee = member.transpose()?.and_then(|member| self.board.tag(member)?.key.clone());
         }
-        self.amend(Verb::EditChecklist, id, Amendment::Item { before, after })
+        self.amend(Verb::EditChecklist, id, Amendment::Item { before, after, displaced: Hours::default() })
     }
 
     /// `other` is the card at the far end, which is not looked for when the link is only to be taken away.
@@ -70,8 +70,17 @@ impl Plan<'_> {
     }
 
     /// With a card that is already so, the step changes nothing.
-    pub fn amend(&mut self, verb: Verb, id: CardId, amendment: Amendment) -> Result<()> {
+    pub fn amend(&mut self, verb: Verb, id: CardId, mut amendment: Amendment) -> Result<()> {
         self.require_amendments()?;
+        if let Amendment::Item { after, displaced, .. } = &mut amendment {
+            let card = self.card(id)?;
+            if after.estimate.is_some() && card.items().all(|item| item.estimate.is_none()) {
+                displaced.estimate.clone_from(&card.estimate);
+            }
+            if after.time_spent.is_some() && card.items().all(|item| item.time_spent.is_none()) {
+                displaced.time_spent.clone_from(&card.extras.time_spent);
+            }
+        }
         if matches!(amendment, Amendment::Transfer { copy: false, .. }) {
             self.check_claim(&self.card(id)?)?;
         }

@@ -1,6 +1,6 @@
 //! The calls that add or change a task's subtasks.
 
-use kanbridge_model::{Card, Edit, Field, Item, Result, quoted, same_name};
+use kanbridge_model::{Card, Edit, Field, Hours, Item, Result, quoted, same_name};
 use serde_json::{Map, json};
 
 use super::client::{Rpc, rpc};
@@ -16,7 +16,7 @@ pub(super) fn add(card: &Card, checklist: Option<&str>, texts: &[String]) -> Res
     }
     let id = task_id(card)?;
     let add = |text: &String| send(format!("item {}", quoted(text)), rpc!("createSubtask", task_id: id, title: text));
-    Ok(texts.iter().map(add).chain(keep_hours(card, None)?).collect())
+    Ok(texts.iter().map(add).chain(keep_hours(card)?).collect())
 }
 
 /// For those of `edits` that tick or untick one.
@@ -29,12 +29,12 @@ pub(super) fn tick(card: &Card, edits: &[Edit]) -> Result<Vec<Send>> {
         }
     }
     if !calls.is_empty() {
-        calls.extend(keep_hours(card, None)?);
+        calls.extend(keep_hours(card)?);
     }
     Ok(calls)
 }
 
-pub(super) fn edit(card: &Card, before: &Item, after: &Item) -> Result<Vec<Send>> {
+pub(super) fn edit(card: &Card, before: &Item, after: &Item, displaced: &Hours) -> Result<Vec<Send>> {
     let (user, status) =
         (after.assignee.as_deref().map_or(Ok(Int(0)), Int::of_key)?, subtask_status(after.checked, after.started));
     let mut update = rpc!("updateSubtask", id: Int::of_key(&after.id)?, task_id: task_id(card)?, title: after.text, user_id: user, status: status);
@@ -45,15 +45,27 @@ pub(super) fn edit(card: &Card, before: &Item, after: &Item) -> Result<Vec<Send>
             update.params[name] = json!(new.as_deref().map_or(Ok(0.0), values::hours)?);
         }
     }
-    Ok([send("item", update)].into_iter().chain(keep_hours(card, Some(after))?).collect())
+    let mut card = card.clone();
+    let items = card.checklists.iter_mut().flat_map(|list| &mut list.items);
+    items.filter(|item| item.id == after.id).for_each(|item| item.clone_from(after));
+    for (held, item_had, own) in [
+        (&mut card.estimate, &before.estimate, &displaced.estimate),
+        (&mut card.extras.time_spent, &before.time_spent, &displaced.time_spent),
+    ] {
+        // Hours that are only this subtask's go with it. Any others were given to the task itself.
+        if item_had.is_some() && held == item_had {
+            held.clone_from(own);
+        }
+    }
+    Ok([send("item", update)].into_iter().chain(keep_hours(&card)?).collect())
 }
 
 /// Any write of a subtask makes the task's hours the sum of its subtasks'. Where they have none, the task's are put back.
-fn keep_hours(card: &Card, edited: Option<&Item>) -> Result<Option<Send>> {
-    let (items, mut params) = (card.items().chain(edited), Map::new());
+fn keep_hours(card: &Card) -> Result<Option<Send>> {
+    let mut params = Map::new();
     for (name, own, is_sum) in [
-        ("time_estimated", &card.estimate, items.clone().any(|item| item.estimate.is_some())),
-        ("time_spent", &card.extras.time_spent, items.clone().any(|item| item.time_spent.is_some())),
+        ("time_estimated", &card.estimate, card.items().any(|item| item.estimate.is_some())),
+        ("time_spent", &card.extras.time_spent, card.items().any(|item| item.time_spent.is_some())),
     ] {
         if let Some(own) = own.as_deref().filter(|_| !is_sum) {
             params.insert(name.to_owned(), json!(values::hours(own)?));

@@ -74,7 +74,7 @@ impl TaskWriter<'_> {
             Amendment::Comment { key, after, .. } => {
                 Ok(vec![send("comment", rpc!("updateComment", id: Int::of_key(key)?, content: after))])
             }
-            Amendment::Item { before, after } => subtask_writes::edit(card, before, after),
+            Amendment::Item { before, after, displaced } => subtask_writes::edit(card, before, after, displaced),
             Amendment::Link(tie) => self.link(card, tie.clone()).map(Vec::from_iter),
             Amendment::Transfer { to, copy, landing } => transfer(card, to, *copy, landing, token),
         }

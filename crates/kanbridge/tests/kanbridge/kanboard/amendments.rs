@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Project;
+use super::{Project, sql};
 use crate::world::{column, merged, text};
 
 #[test]
@@ -141,5 +141,53 @@ fn a_transferred_task_lands_where_it_is_told() {
             json!(["project_id", "column_id", "swimlane_id", "category_id", "owner_id"].map(|field| &row[field])),
             json!([other, ready, lane, category, project.alice.id])
         );
+    }
+}
+
+#[test]
+#[ignore = "needs Kanboard"]
+fn undoing_a_subtask_s_first_hours_gives_the_task_its_own_back() {
+    let project = Project::new();
+    let task = project.task(json!({}));
+    project.write("update_checklist", json!({ "taskId": task, "add": ["step"] }));
+    let give = |hours: Value| project.bob.rpc("updateTask", merged(json!({ "id": task }), hours));
+    let held = || ["time_estimated", "time_spent"].map(|field| project.row(task)[field].as_f64().unwrap());
+    let undo = |change: Value| project.write("undo", json!({ "changeId": change["changeId"] }));
+    give(json!({ "time_estimated": 8, "time_spent": 3 }));
+
+    let set =
+        project.write("edit_checklist_item", json!({ "taskId": task, "item": "step", "estimate": 2, "timeSpent": 1 }));
+    assert_eq!(held(), [2.0, 1.0]);
+    let undone = undo(set);
+    assert_eq!(held(), [8.0, 3.0]);
+
+    give(json!({ "time_estimated": 9 }));
+    let redone = undo(undone);
+    assert_eq!(held(), [2.0, 1.0]);
+    give(json!({ "time_spent": 5 }));
+    undo(redone);
+    assert_eq!(held(), [9.0, 5.0]);
+}
+
+#[test]
+#[ignore = "needs Kanboard"]
+fn a_transfer_that_lands_otherwise_names_the_task_and_the_field() {
+    let project = Project::new();
+    let (task, other) = (project.task(json!({})), project.alice.project("Other", &[]));
+    // As one of that project's automatic actions might.
+    for event in ["INSERT", "UPDATE"] {
+        sql(&format!(
+            "CREATE TRIGGER unassign_{other}_{event} AFTER {event} ON tasks WHEN NEW.project_id = {other}
+             BEGIN UPDATE tasks SET owner_id = 0 WHERE id = NEW.id; END"
+        ));
+    }
+
+    for (copy, said) in [(true, "was made, but has another assignee"), (false, "was moved, but has another assignee")] {
+        let args = json!({ "taskId": task, "toBoard": "Other", "copy": copy, "status": "Ready", "assignee": "me", "confirm": true });
+        let error = project.world.fails("NOT_APPLIED", "transfer_task", args);
+        let row = project.row(text(&error["details"]["partialCard"]["id"]));
+        assert_eq!((&row["project_id"], row["id"] != task), (&json!(other), copy));
+        assert_eq!(column(&error["details"]["mismatches"], "field"), ["assignee"]);
+        assert!(text(&error["message"]).contains(said), "{error}");
     }
 }

@@ -1,7 +1,11 @@
 //! The steps that amend a card on a tracker, or send it to another board.
 
-use kanbridge_model::{Amendment, CardId, Code, Error, Landing, Op, Outcome, Result};
+use kanbridge_model::{
+    Amendment, Board, Card, CardId, Code, Error, Landing, List, Op, Outcome, Result, Tag, TagKind, quoted,
+};
 use kanbridge_trackers::{Call, Write};
+use serde::Serialize;
+use serde_json::json;
 
 use super::Sender;
 use crate::resolve::Remote;
@@ -79,9 +83,40 @@ impl Sender<'_> {
             return Ok(Outcome::Unverified);
         };
         let (board, real) = self.service.store.read(|tx| Ok((tx.board(real.board)?, tx.brief_card(real.id)?)))?;
-        let is_there = board.public_id() == to
-            && landing.list.iter().all(|key| board.list(real.list).is_some_and(|list| list.public_id() == *key))
-            && landing.tags.iter().all(|(kind, key)| board.tags_of(&real, *kind).any(|tag| tag.public_id() == *key));
-        if is_there { Ok(Outcome::Applied) } else { Err(self.not_applied("the task is not where it was sent")) }
+        let mismatches = if board.public_id() == to {
+            missed(landing, &board, &real)
+        } else {
+            vec![Mismatch { field: "board", wanted: to.to_owned(), got: Some(board.public_id().to_owned()) }]
+        };
+        if mismatches.is_empty() {
+            return Ok(Outcome::Applied);
+        }
+        let fields: Vec<&str> = mismatches.iter().map(|mismatch| mismatch.field).collect();
+        let (task, advice) = (real.mention(), "correct that task, and do not transfer it again");
+        let what = match (copy, board.public_id() == to) {
+            (true, _) => format!("the copy {task} was made, but has another {}; {advice}", fields.join(", ")),
+            (false, true) => format!("{task} was moved, but has another {}; {advice}", fields.join(", ")),
+            (false, false) => format!("{task} is on {}", quoted(&board.name)),
+        };
+        let error = self.not_applied(&what).with("mismatches", &mismatches);
+        Err(error.with("partialCard", json!({ "id": real.key, "url": real.url })))
     }
+}
+
+#[derive(Serialize)]
+struct Mismatch {
+    field: &'static str,
+    wanted: String,
+    got: Option<String>,
+}
+
+/// The parts of `landing` that `real` lacks on its new board.
+fn missed(landing: &Landing, board: &Board, real: &Card) -> Vec<Mismatch> {
+    let list = landing.list.iter().map(|key| ("status", key, board.list(real.list).map(List::public_id)));
+    let tags = landing.tags.iter().map(|(kind, key)| {
+        let field = if *kind == TagKind::Member { "assignee" } else { kind.word() };
+        (field, key, board.tags_of(real, *kind).next().map(Tag::public_id))
+    });
+    let differing = list.chain(tags).filter(|(_, wanted, got)| got.as_ref() != Some(wanted));
+    differing.map(|(field, wanted, got)| Mismatch { field, wanted: wanted.clone(), got }).collect()
 }
