@@ -98,6 +98,11 @@ impl Board {
         self.key.as_deref().filter(|_| !self.is_built_in()).unwrap_or(&self.name)
     }
 
+    /// What a scope or a token holds this board by.
+    pub fn lasting_id(&self) -> &str {
+        self.tracker.lasting_id(self.public_id(), self.short_link.as_deref())
+    }
+
     pub fn list(&self, id: ListId) -> Option<&List> {
         self.lists.iter().find(|list| list.id == id)
     }

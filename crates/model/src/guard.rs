@@ -4,7 +4,7 @@
 
 use crate::advice::CONFIRM;
 use crate::policy::{Policy, RateLimit};
-use crate::{Amendment, Board, Code, Edit, Error, Field, Op, Result, Step, Time, Verb};
+use crate::{Amendment, Board, Code, Edit, Error, Field, Op, Result, Step, TagKind, Time, Verb};
 
 /// The longest that a call waits for its own budget.
 pub const LONGEST_WAIT: i64 = 20 * Time::SECOND;
@@ -82,7 +82,10 @@ pub fn check(mode: Mode, confirmed: bool, policy: &Policy, board: &Board, steps:
 
 fn fence(policy: &Policy, board: &Board, steps: &[Step]) -> Result<()> {
     let rules = &policy.autonomous;
-    let needs = |step: &Step| [step.verb].into_iter().chain(reopens(board, step).then_some(Verb::Reopen));
+    let needs = |step: &Step| {
+        let implied = [reopens(board, step).then_some(Verb::Reopen), regroups(board, step).then_some(Verb::Label)];
+        [step.verb].into_iter().chain(implied.into_iter().flatten())
+    };
     let denied = || steps.iter().flat_map(needs).filter(|verb| !rules.allow.contains(verb));
     if let Some(verb) = denied().find(|verb| !verb.is_routine()).or_else(|| denied().next()) {
         let code = if verb.is_routine() { Code::AllowlistViolation } else { Code::ForbiddenVerb };
@@ -90,8 +93,7 @@ fn fence(policy: &Policy, board: &Board, steps: &[Step]) -> Result<()> {
         return Err(Error::new(code, message).with("verb", verb).with("allow", &rules.allow));
     }
     if steps.iter().any(|step| matches!(step.op, Op::Amend { amendment: Amendment::Transfer { .. }, .. })) {
-        let message =
-            "the tracker chooses where a transferred card lands, so no scope can hold it; leave it to a person";
+        let message = "a transfer to another board cannot be undone, so no scope permits it; leave it to a person";
         return Err(Error::new(Code::OutOfScope, message));
     }
     let outside = |what: &str, name: &str, id: &str, verb: Option<Verb>| {
@@ -99,7 +101,7 @@ fn fence(policy: &Policy, board: &Board, steps: &[Step]) -> Result<()> {
         Err(Error::new(Code::OutOfScope, message).with("verb", verb).with(what, id))
     };
     if !rules.scope.has_board(board) {
-        return outside("board", &board.name, board.public_id(), steps.first().map(|step| step.verb));
+        return outside("board", &board.name, board.lasting_id(), steps.first().map(|step| step.verb));
     }
     for step in steps {
         let Some(list) = step.lands_in.and_then(|id| board.list(id)) else { continue };
@@ -123,6 +125,13 @@ fn reopens(board: &Board, step: &Step) -> bool {
     step.undoes.is_none()
         && step.verb == Verb::Move
         && matches!(&step.op, Op::Edit { edits, .. } if edits.iter().any(opens))
+}
+
+/// A swimlane is a group, so a move must not be a way round `task.label`.
+fn regroups(board: &Board, step: &Step) -> bool {
+    let is_group = |tag| board.tag(tag).is_some_and(|tag| TagKind::GROUPS.contains(&tag.kind));
+    let joins_or_leaves = |edit: &Edit| matches!(edit.after, Field::Tag(tag, _) if is_group(tag));
+    matches!(&step.op, Op::Edit { edits, .. } if edits.iter().any(joins_or_leaves))
 }
 
 /// A write already counted against the budget.

@@ -113,9 +113,11 @@ impl Aliases {
 
 impl Scope {
     pub fn has_board(&self, board: &Board) -> bool {
-        self.boards.iter().any(|entry| {
-            means(board, entry, board.public_id(), &board.name) || board.short_link.as_ref() == Some(entry)
-        })
+        // Only Trello makes up a short link itself, and never gives it to another board.
+        let short_link = board.short_link.as_ref().filter(|_| board.tracker == crate::TrackerKind::Trello);
+        self.boards
+            .iter()
+            .any(|entry| means(board, entry, board.lasting_id(), &board.name) || short_link == Some(entry))
     }
 
     pub(crate) fn has_list(&self, board: &Board, list: &List) -> bool {

@@ -73,6 +73,20 @@ impl TrackerKind {
         }
     }
 
+    /// Of a board's key and short link, the one that can never come to mean another board.
+    pub fn lasting_id<'a>(self, key: &'a str, short_link: Option<&'a str>) -> &'a str {
+        if self == Self::Plane { short_link.unwrap_or_default() } else { key }
+    }
+
+    /// The one that the board's owner chooses, and so is no more to be trusted than its name.
+    pub fn identifier<'a>(self, key: &'a str, short_link: Option<&'a str>) -> Option<&'a str> {
+        match self {
+            Self::Kanboard => short_link,
+            Self::Plane => Some(key),
+            Self::Local | Self::Trello => None,
+        }
+    }
+
     pub fn capabilities(self) -> Capabilities {
         let usual = Capabilities {
             parents: true,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use kanbridge_model::advice::LIST_ALL;
 use kanbridge_model::guard::Role;
+use kanbridge_model::record::BoardRecord;
 use kanbridge_model::{Board, Code, Error, Result, TrackerKind, same_name};
 
 /// Only the service makes a limited one, from a token.
@@ -36,14 +37,18 @@ impl Grant {
         self.token.as_ref()?.boards.as_deref()
     }
 
-    pub(crate) fn admits(&self, tracker: TrackerKind, public_id: &str) -> bool {
-        let is_it = |id: &str| if tracker == TrackerKind::Local { same_name(id, public_id) } else { id == public_id };
+    pub(crate) fn admits(&self, tracker: TrackerKind, lasting_id: &str) -> bool {
+        let is_it = |id: &str| if tracker == TrackerKind::Local { same_name(id, lasting_id) } else { id == lasting_id };
         let id = |board| str::split_once(board, ':').filter(|(kind, _)| *kind == tracker.word()).map(|(_, id)| id);
         self.boards().is_none_or(|boards| boards.iter().filter_map(|board| id(board)).any(is_it))
     }
 
+    pub(crate) fn admits_listed(&self, tracker: TrackerKind, board: &BoardRecord) -> bool {
+        self.admits(tracker, tracker.lasting_id(&board.key, board.short_link.as_deref()))
+    }
+
     pub(crate) fn check(&self, board: &Board) -> Result<()> {
-        if self.admits(board.tracker, board.public_id()) { Ok(()) } else { Err(out_of_sight()) }
+        if self.admits(board.tracker, board.lasting_id()) { Ok(()) } else { Err(out_of_sight()) }
     }
 
     pub(crate) fn require(&self, role: Role) -> Result<()> {

@@ -110,7 +110,7 @@ impl Service {
         let (caller, name) = (Caller::new(Via::Shell, ""), limits::line("board", board, limits::TITLE_CHARS)?);
         let (id, _) = self.open_board(&caller, &self.resolve_board(&caller, Some(&name))?, Need::default())?;
         let board = self.store.read(|tx| tx.head(id))?.board;
-        Ok(format!("{}:{}", board.tracker, board.public_id()))
+        Ok(format!("{}:{}", board.tracker, board.lasting_id()))
     }
 }
 

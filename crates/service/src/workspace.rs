@@ -57,14 +57,14 @@ impl Desk<'_> {
 
     pub fn boards(&self, workspace: Option<&str>) -> Result<Vec<BoardRecord>> {
         let mut boards = self.asking(|call| self.workspaces.boards_in(call, workspace))?;
-        boards.retain(|board| self.caller.grant.admits(self.tracker.kind(), &board.key));
+        boards.retain(|board| self.caller.grant.admits_listed(self.tracker.kind(), board));
         Ok(boards)
     }
 
     pub fn search(&self, at: Address<'_>, query: &str, limit: usize) -> Result<Vec<Hit>> {
         let query = kanbridge_model::limits::line("query", query, kanbridge_model::limits::NAME_CHARS)?;
         let mut hits = self.asking(|call| self.workspaces.search(call, at, &query, limit))?;
-        hits.retain(|hit| self.caller.grant.admits(self.tracker.kind(), &hit.board_key));
+        hits.retain(|hit| self.caller.grant.admits(self.tracker.kind(), &hit.board_lasting_id));
         Ok(hits)
     }
 

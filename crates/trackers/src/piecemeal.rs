@@ -15,9 +15,10 @@ pub trait Piecemeal: Send + Sync {
     fn layout_parts(&self, call: Call<'_>, board: &Board, parts: &[Part]) -> Result<Layout>;
     /// At least the cards updated `since`, by the tracker's clock; with `None`, all. Never archived ones.
     fn listing(&self, call: Call<'_>, board: &Board, since: Option<Time>) -> Result<Listing>;
-    /// The key of a card's board, and the card without its groups and blockers.
+    /// The key and short link of a card's board, and the card without its groups and blockers.
     /// An archived card is found only if it is `known`.
-    fn bare_card(&self, call: Call<'_>, key: &str, known: Option<(&Board, &Card)>) -> Result<(String, CardRecord)>;
+    fn bare_card(&self, call: Call<'_>, key: &str, known: Option<(&Board, &Card)>)
+    -> Result<(BoardRecord, CardRecord)>;
     /// Oldest first, without comments.
     fn events(&self, call: Call<'_>, board: &Board, card: &Card) -> Result<Vec<EventRecord>>;
     fn comments(&self, call: Call<'_>, board: &Board, card: &Card) -> Result<Vec<EventRecord>>;

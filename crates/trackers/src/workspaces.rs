@@ -40,6 +40,6 @@ pub struct Hit {
     pub key: String,
     pub short_link: String,
     pub title: String,
-    pub board_key: String,
+    pub board_lasting_id: String,
     pub board_link: String,
 }

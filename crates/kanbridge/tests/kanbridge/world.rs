@@ -156,6 +156,14 @@ impl World {
         Setup::new().open()
     }
 
+    /// Another process on the same store, signed in with a new token for this board alone.
+    pub fn limited_to(&self, board: &str) -> Self {
+        let token = self.service.create_token("limited", kanbridge_model::guard::Role::Write, &[board.into()]).unwrap();
+        let mut world = self.setup.clone().open();
+        world.caller.grant = world.service.authenticate(&kanbridge_service::tokens::Credential::Token(token)).unwrap();
+        world
+    }
+
     /// The result, or the failure as a client sees it.
     pub fn call(&self, tool: &str, args: Value) -> Value {
         let args = args.as_object().unwrap().clone();

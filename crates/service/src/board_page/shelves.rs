@@ -23,8 +23,9 @@ impl Service {
         let mut shelves = vec![Shelf { tracker: TrackerKind::Local, boards: Ok(built_in.collect()) }];
         for tracker in self.configured_trackers().filter(|_| with_remote) {
             let boards = self.directory(call, &**tracker, |_| true).map(|(boards, _)| {
-                let open =
-                    boards.into_iter().filter(|board| !board.closed && caller.grant.admits(tracker.kind(), &board.key));
+                let open = boards
+                    .into_iter()
+                    .filter(|board| !board.closed && caller.grant.admits_listed(tracker.kind(), board));
                 open.map(|board| (board.name, reference(tracker.kind(), &board.key))).collect()
             });
             shelves.push(Shelf { tracker: tracker.kind(), boards });

@@ -2,6 +2,7 @@
 
 use kanbridge_model::record::BoardRecord;
 use kanbridge_model::{Board, Category, List, Result, Tag, TagKind, TrackerKind, When, clip, limits};
+use kanbridge_store::Account;
 use kanbridge_trackers::{Call, LinkType, Part, Profile};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -52,7 +53,7 @@ pub struct Boards {
     pub boards: Vec<BoardRow>,
     #[serde(flatten)]
     pub page: Page,
-    /// Who the caller is on each tracker.
+    /// Who the caller is on each tracker. Not for a sign-in that is limited to some boards.
     pub accounts: Option<Vec<AccountRow>>,
     /// The trackers that could not be asked.
     pub failures: Option<Vec<BoardTotal>>,
@@ -162,42 +163,43 @@ pub struct GroupRow {
 impl Service {
     pub fn get_boards(&self, caller: &Caller<'_>, args: &PageArgs) -> Result<Boards> {
         let mut pager = Pager::new(args)?;
-        let built_in = self.store.read(|tx| tx.heads(""))?.into_iter().map(|head| self.built_in_row(head.board));
+        let built_in = self.store.read(|tx| tx.heads(""))?.into_iter().map(|head| head.board);
+        let built_in = built_in.filter(|board| caller.grant.check(board).is_ok()).map(|board| self.built_in_row(board));
         let (mut rows, mut failures, mut stale): (Vec<BoardRow>, _, _) = (built_in.collect(), Vec::new(), None);
-        let mut accounts = Vec::new();
+        let (mut accounts, mut unread_profiles) = (Vec::new(), Vec::new());
         for tracker in self.configured_trackers() {
             match self.directory(Call::STEADY, &**tracker, |_| false) {
                 Ok((boards, age)) => {
-                    rows.extend(boards.into_iter().map(|board| remote_row(tracker.kind(), board)));
-                    let lookups = tracker.lookups().filter(|_| age.is_none());
-                    let profile = lookups.map(|lookups| lookups.profile(Call::STEADY)).transpose()?;
-                    let Profile { name, email, role, timezone } = profile.unwrap_or_default();
+                    let seen = boards.into_iter().filter(|board| caller.grant.admits_listed(tracker.kind(), board));
+                    rows.extend(seen.map(|board| remote_row(tracker.kind(), board)));
+                    // The account is its owner's, and a sign-in limited to some boards is someone else.
+                    if caller.grant.boards().is_none() {
+                        let lookups = tracker.lookups().filter(|_| age.is_none());
+                        let profile = lookups.map(|lookups| lookups.profile(Call::STEADY)).transpose();
+                        let profile = profile.unwrap_or_else(|error| {
+                            unread_profiles.push((tracker.kind(), error.about("the account's profile")));
+                            None
+                        });
+                        let account = self.account(Call::STEADY, &**tracker)?;
+                        accounts.push(account_row(tracker.kind(), account, profile.unwrap_or_default()));
+                    }
                     stale = stale.or(age);
-                    let account = self.account(Call::STEADY, &**tracker)?;
-                    accounts.push(AccountRow {
-                        tracker: tracker.kind(),
-                        id: account.member_key,
-                        username: account.name,
-                        name,
-                        email,
-                        role,
-                        timezone,
-                    });
                 }
                 Err(error) => failures.push((tracker.kind(), error)),
             }
         }
         // Someone whose one tracker refuses them must not be told that they have a single empty board.
-        if let ([(_, error), ..], [] | [BoardRow { tracker: TrackerKind::Local, .. }]) = (&failures[..], &rows[..])
+        if let Some((_, error)) = failures.first()
+            && rows.iter().all(|row| row.tracker == TrackerKind::Local && row.id == MAIN)
             && !self.store.read(|tx| built_in_named(tx, MAIN)?.map_or(Ok(false), |main| tx.has_cards(main)))?
         {
             return Err(error.clone());
         }
-        for (at, row) in (0..).zip(rows).filter(|(_, row)| caller.grant.admits(row.tracker, &row.id)) {
+        for (at, row) in (0..).zip(rows) {
             pager.offer([at, 0, 0, 0], row);
         }
         let (boards, page) = pager.finish(Ok)?;
-        let failures = failures.into_iter().map(|(tracker, error)| BoardTotal {
+        let failures = failures.into_iter().chain(unread_profiles).map(|(tracker, error)| BoardTotal {
             board: tracker.name().into(),
             error: Some(error.message),
             ..BoardTotal::default()
@@ -311,6 +313,11 @@ impl Asking<'_> {
         })?;
         pager.finish(|(asked, thing)| Ok(row(thing, self.board_name(asked))))
     }
+}
+
+fn account_row(tracker: TrackerKind, account: Account, profile: Profile) -> AccountRow {
+    let Profile { name, email, role, timezone } = profile;
+    AccountRow { tracker, id: account.member_key, username: account.name, name, email, role, timezone }
 }
 
 fn remote_row(tracker: TrackerKind, board: BoardRecord) -> BoardRow {

@@ -30,12 +30,13 @@ impl Service {
         if let BoardRef::Remote(Remote { tracker, key }) = &board
             && !caller.grant.admits(tracker.kind(), key)
         {
-            // The key may be a short link, which only the mirror or the tracker can turn into an id.
-            let id = match self.mirror_of(&**tracker, key)? {
-                Some(mirror) => mirror.board.public_id().to_owned(),
-                None => tracker.layout(Call::STEADY, key)?.board.key,
+            // The key may be a short link or an identifier, which only the mirror or the tracker can turn into an id.
+            let record = match (self.mirror_of(&**tracker, key)?, tracker.piecemeal()) {
+                (Some(mirror), _) => return caller.grant.check(&mirror.board).map(|()| board),
+                (None, Some(source)) => source.board_record(Call::STEADY, key)?,
+                (None, None) => tracker.layout(Call::STEADY, key)?.board,
             };
-            if !caller.grant.admits(tracker.kind(), &id) {
+            if !caller.grant.admits_listed(tracker.kind(), &record) {
                 return Err(out_of_sight());
             }
         }
@@ -46,7 +47,7 @@ impl Service {
     ///
     /// 1. a built-in board's name or alias;
     /// 2. on each tracker, or the one that a `tracker:` prefix names: an alias, URL, id or short link;
-    /// 3. a name among those trackers' boards, open ones first;
+    /// 3. a name or an identifier among those trackers' boards, open ones first;
     /// 4. a built-in board named after `local:`, or imported from this id or URL;
     /// 5. the id or URL of a tracker that has no credentials, so that the error says so;
     /// 6. a public board's short link.
@@ -74,10 +75,15 @@ impl Service {
             if tracker.may_be_key(text) && self.mirror_of(&**tracker, text)?.is_some() {
                 return Ok(remote(tracker, text));
             }
-            let is_it =
-                |board: &BoardRecord| board.key.eq_ignore_ascii_case(text) || board.short_link.as_deref() == Some(text);
+            let is_it = |board: &BoardRecord| {
+                // `plane:OPS` is how that board is referred to, so it must mean it whatever the others are called.
+                let is_sure =
+                    |id: &str| identifier(tracker.kind(), board) != Some(id) || (only.is_some() && id == board.key);
+                (board.key.eq_ignore_ascii_case(text) && is_sure(&board.key))
+                    || (board.short_link.as_deref() == Some(text) && is_sure(text))
+            };
             match self.directory(Call::STEADY, &**tracker, |boards| {
-                boards.iter().any(|board| is_it(board) || same_name(&board.name, text))
+                boards.iter().any(|board| is_it(board) || is_called(tracker.kind(), board, text))
             }) {
                 Ok((boards, _)) if let Some(at) = boards.iter().position(is_it) => {
                     return Ok(remote(tracker, &boards[at].key));
@@ -85,18 +91,19 @@ impl Service {
                 Ok((boards, _)) => directory.extend(
                     boards
                         .into_iter()
-                        .filter(|board| caller.grant.admits(tracker.kind(), &board.key))
+                        .filter(|board| caller.grant.admits_listed(tracker.kind(), board))
                         .map(|board| (tracker, board)),
                 ),
                 Err(error) => failure = Some(error),
             }
         }
-        let named = |(_, board): &(_, BoardRecord)| same_name(&board.name, text);
+        let named = |(tracker, board): &(&Arc<dyn Tracker>, BoardRecord)| is_called(tracker.kind(), board, text);
         if directory.iter().any(named) {
             let open_one = directory.iter().any(|entry| named(entry) && !entry.1.closed);
             let choices = directory.iter().filter(|(_, board)| !(open_one && board.closed));
-            let (tracker, board) =
-                pick("board", text, choices, named, |(_, board)| (board.key.clone(), board.name.clone()))?;
+            let (tracker, board) = pick("board", text, choices, named, |(tracker, board)| {
+                (format!("{}:{}", tracker.kind(), board.key), board.name.clone())
+            })?;
             return Ok(remote(tracker, &board.key));
         }
         if only.is_none_or(|kind| kind == TrackerKind::Local) {
@@ -176,7 +183,7 @@ impl Service {
                 Ok((listed, _)) => boards.extend(
                     listed
                         .into_iter()
-                        .filter(|board| !board.closed && caller.grant.admits(tracker.kind(), &board.key))
+                        .filter(|board| !board.closed && caller.grant.admits_listed(tracker.kind(), board))
                         .map(|board| {
                             (board.name, Ok(BoardRef::Remote(Remote { tracker: Arc::clone(tracker), key: board.key })))
                         }),
@@ -203,6 +210,14 @@ impl Service {
         }
         pick("board", text, boards.iter(), is_it, |board| (board.name.clone(), key.clone())).map(|board| Some(board.id))
     }
+}
+
+fn identifier(tracker: TrackerKind, board: &BoardRecord) -> Option<&str> {
+    tracker.identifier(&board.key, board.short_link.as_deref())
+}
+
+fn is_called(tracker: TrackerKind, board: &BoardRecord, text: &str) -> bool {
+    same_name(&board.name, text) || identifier(tracker, board).is_some_and(|identifier| same_name(identifier, text))
 }
 
 pub(crate) fn built_in_named(tx: &Tx<'_>, name: &str) -> Result<Option<BoardId>> {

@@ -73,6 +73,12 @@ impl Plane {
         id
     }
 
+    #[track_caller]
+    pub fn set_identifier(&self, project: &str, identifier: &str) {
+        let mut world = self.server.shared.site.world.lock();
+        world.update("projects", project, &json!({ "identifier": identifier })).expect("a project");
+    }
+
     /// Makes one of a project's members a guest, who stays on the items that they have.
     #[track_caller]
     pub fn demote(&self, project: &str, name: &str) {

@@ -26,12 +26,18 @@ impl Piecemeal for Plane {
         self.list_items(call, &self.place(board)?, since)
     }
 
-    fn bare_card(&self, call: Call<'_>, key: &str, known: Option<(&Board, &Card)>) -> Result<(String, CardRecord)> {
+    fn bare_card(
+        &self,
+        call: Call<'_>,
+        key: &str,
+        known: Option<(&Board, &Card)>,
+    ) -> Result<(BoardRecord, CardRecord)> {
         let (place, item) = match known {
             Some((board, card)) => self.known_item(call, key, board, card)?,
             None => self.find_item(call, key)?,
         };
-        Ok((self.key_in(&place.workspace, &place.identifier), self.card_record(call, &place, item)?))
+        let (key, id) = (self.key_in(&place.workspace, &place.identifier), self.key_in(&place.workspace, &place.id));
+        Ok((BoardRecord { key, short_link: Some(id), ..BoardRecord::default() }, self.card_record(call, &place, item)?))
     }
 
     fn events(&self, call: Call<'_>, board: &Board, card: &Card) -> Result<Vec<EventRecord>> {

@@ -80,7 +80,7 @@ impl Workspaces for Plane {
             key: format!("{}-{number}", place.identifier),
             short_link: id.to_string(),
             title,
-            board_key: self.key_in(&workspace, &place.identifier),
+            board_lasting_id: self.key_in(&workspace, &place.id),
             board_link: place.id.to_string(),
         };
         // Plane would also find the same number in every other project.

@@ -71,7 +71,8 @@ impl Board {
             all.iter().filter(|list| lists.contains(&list["name"].as_str().unwrap())).map(|list| &list["id"]).collect();
         let name = self.world.ok("get_board_lists", json!({}))["board"].take();
         let boards = self.world.all("get_boards", "boards", json!({}));
-        let board = &boards.iter().find(|board| board["name"] == name).unwrap()["id"];
+        let id = if self.fixture.tracker == TrackerKind::Plane { "shortLink" } else { "id" };
+        let board = &boards.iter().find(|board| board["name"] == name).unwrap()[id];
         let autonomous = json!({ "enabled": true, "allow": allow, "scope": { "boards": [board], "lists": ids } });
         self.fixture.configured(json!({ "autonomous": merged(autonomous, more) })).open()
     }

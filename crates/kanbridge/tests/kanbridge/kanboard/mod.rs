@@ -1,6 +1,8 @@
 //! A real Kanboard, which `.ci/kanboard` starts. Each test makes users and projects of its own there.
 
+mod access;
 mod amendments;
+mod cost;
 mod gateway;
 mod history;
 mod layout;

@@ -1,5 +1,6 @@
 //! Bad arguments, bad servers and the key; and Plane through the other front doors.
 
+use kanbridge_model::TrackerKind;
 use kanbridge_testkit::Plane;
 use kanbridge_testkit::plane::{Fault, Quirks, Rule};
 use kanbridge_testkit::process::Served;
@@ -7,7 +8,7 @@ use kanbridge_testkit::visitor::Visitor;
 use serde_json::json;
 
 use super::{Project, confirmed};
-use crate::world::text;
+use crate::world::{column, text};
 
 #[test]
 fn arguments_that_go_into_paths_are_checked_before_any_request() {
@@ -79,4 +80,50 @@ fn doctor_the_web_board_and_the_gateway_reach_plane() {
     assert_eq!(call("olga", "get_task", json!({ "taskId": "SDK-1" }))["code"], "REF_NOT_RESOLVED");
     assert_eq!(call("ben", "update_task_status", change)["outcome"], "applied");
     assert_eq!(call("ada", "get_top_card_movers", json!({ "board": "SDK" }))["movers"][0]["username"], "ben");
+}
+
+#[test]
+fn an_identifier_that_is_another_project_s_name_is_ambiguous() {
+    let project = Project::new();
+    project.plane.add_project("SDK", "KIT");
+    let world = project.open();
+
+    let error = world.fails("REF_NOT_RESOLVED", "get_board_lists", json!({ "board": "SDK" }));
+    assert_eq!(error["details"]["choices"], json!(["plane:SDK (Client SDK)", "plane:KIT (SDK)"]));
+    for (board, name) in [("plane:SDK", "Client SDK"), ("kit", "SDK")] {
+        assert_eq!(world.ok("get_board_lists", json!({ "board": board }))["board"], name);
+    }
+}
+
+#[test]
+fn a_scope_holds_a_project_by_its_id_and_not_its_identifier() {
+    let project = Project::new();
+    project.item("one");
+    let comment = |scope: &str| {
+        let rules = json!({ "enabled": true, "allow": ["task.comment.add"], "scope": { "boards": [scope] } });
+        let world = project.setup.clone().policy(TrackerKind::Plane, json!({ "autonomous": rules })).open();
+        world.call("add_comment", json!({ "taskId": "SDK-1", "text": "hello" }))
+    };
+
+    let refusal = comment("SDK");
+    assert_eq!([&refusal["code"], &refusal["details"]["board"]], ["OUT_OF_SCOPE", &*project.id]);
+    assert_eq!(comment(&project.id)["outcome"], "applied");
+}
+
+#[test]
+fn a_token_stays_with_its_project_when_another_takes_the_identifier() {
+    let project = Project::new();
+    let payroll = project.plane.add_project("Payroll", "PAY");
+    project.plane.call("POST", &format!("projects/{payroll}/work-items/"), json!({ "name": "salaries" }));
+    let limited = project.open().limited_to("plane:SDK");
+    project.plane.set_identifier(&project.id, "OLD");
+    project.plane.set_identifier(&payroll, "SDK");
+
+    // The first look finds that the mirror under this identifier is another project's.
+    limited.fails("CONFLICT", "get_task", json!({ "taskId": "SDK-1" }));
+    limited.fails("REF_NOT_RESOLVED", "get_task", json!({ "taskId": "SDK-1" }));
+    assert_eq!(limited.ok("plane_search_tickets", json!({ "query": "salaries" }))["count"], 0);
+    assert_eq!(column(&limited.ok("get_boards", json!({}))["boards"], "name"), ["Client SDK"]);
+    limited.fails("REF_NOT_RESOLVED", "get_board_cards", json!({ "board": "plane:SDK" }));
+    assert_eq!(limited.ok("get_board_lists", json!({}))["board"], "Client SDK");
 }

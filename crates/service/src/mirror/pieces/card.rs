@@ -27,7 +27,7 @@ impl Service {
         let board =
             known.as_ref().map(|card| self.store.read(|tx| tx.head(card.board))).transpose()?.map(|head| head.board);
         let found = source.bare_card(call, &remote.key, board.as_ref().zip(known.as_ref()));
-        let (key, record) = match (self.noting_refusal(tracker, found), &known) {
+        let (home, record) = match (self.noting_refusal(tracker, found), &known) {
             (Err(error), Some(card)) if error.code == Code::RefNotResolved && card.presence == Presence::Here => {
                 let mark = |tx: &kanbridge_store::Tx<'_>| {
                     Ingest::looking(self, tx, card.board, started)?.mark(card.state.clone(), None, Presence::Absent)
@@ -36,11 +36,13 @@ impl Service {
             }
             (found, _) => found?,
         };
-        let head =
-            self.mirror_of(tracker, &key)?.map_or_else(|| self.open_bare_mirror(call, tracker, source, &key), Ok)?;
+        let open = || self.open_bare_mirror(call, tracker, source, &home.key);
+        let head = self.mirror_of(tracker, &home.key)?.map_or_else(open, Ok)?;
         let board = head.board.id;
+        let reader = Reader { service: self, source, board, call };
+        reader.check_same_board(&head.board, &home)?;
         if known.is_some_and(|card| card.short_link.is_some() && card.short_link != record.short_link) {
-            Reader { service: self, source, board, call }.read_layout(&[Part::Board], &[])?;
+            reader.read_layout(&[Part::Board], &[])?;
         }
         self.store.write(|tx| Ok((board, Ingest::looking(self, tx, board, started)?.one_card(record)?)))
     }

@@ -169,7 +169,7 @@ impl Reader<'_> {
             let mut ingest = Ingest::looking(service, tx, board.id, started)?;
             for (home, record) in strangers {
                 blockers.push(record.key.clone());
-                if Some(&home) == board.key.as_ref() {
+                if home.short_link == board.short_link {
                     ingest.one_card(record)?;
                 }
             }
