@@ -18,7 +18,7 @@ pub enum Amendment {
         after: Item,
         /// The card's own hours that the item's displaced, for an undo to put back.
         #[serde(default)]
-        displaced: Hours,
+        displaced: Box<Hours>,
     },
     Link(Tie),
     Transfer {

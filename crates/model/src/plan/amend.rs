@@ -2,7 +2,7 @@
 
 use super::Plan;
 use super::checklist::find_item;
-use crate::{Amendment, CardId, Code, Error, Hours, Item, Op, Result, Step, TagKind, Tie, Verb, limits, pick};
+use crate::{Amendment, CardId, Code, Error, Item, Op, Result, Step, TagKind, Tie, Verb, limits, pick};
 
 /// `None` leaves a part alone.
 #[derive(Debug, Default, Clone, Copy)]
@@ -50,7 +50,7 @@ impl Plan<'_> {
             let member = assignee.map(|name| self.usable_tag(Verb::EditChecklist, &[TagKind::Member], name));
             after.assignee = member.transpose()?.and_then(|member| self.board.tag(member)?.key.clone());
         }
-        self.amend(Verb::EditChecklist, id, Amendment::Item { before, after, displaced: Hours::default() })
+        self.amend(Verb::EditChecklist, id, Amendment::Item { before, after, displaced: Box::default() })
     }
 
     /// `other` is the card at the far end, which is not looked for when the link is only to be taken away.
