@@ -9,7 +9,7 @@ use crate::world::merged;
 #[ignore = "needs Kanboard"]
 fn each_action_sends_as_many_calls_as_the_manual_says() {
     let project = Project::new();
-    let [one, two, commented] = [(); 3].map(|()| project.task(json!({})));
+    let [one, two, three, four, five, commented] = [(); 6].map(|()| project.task(json!({})));
     project.bob.make("createComment", json!({ "task_id": commented, "user_id": project.bob.id, "content": "hi" }));
     let calls = |tool: &str, args: Value| {
         project.world.ok(tool, args);
@@ -32,6 +32,10 @@ fn each_action_sends_as_many_calls_as_the_manual_says() {
         ("a comment", comment(one), 6),
         ("a second comment", comment(commented), 7),
         ("a third comment", comment(commented), 6),
+        ("a title", write("update_task_details", three, json!({ "title": "new" })), 7),
+        ("a colour", write("update_task_details", four, json!({ "color": "red" })), 8),
+        ("a link", write("link_tasks", five, json!({ "relation": "fixes", "otherId": three })), 14),
+        ("a task not yet mirrored", shift(project.task(json!({})), "Ready"), 10),
         ("a search", calls("search_tasks", json!({ "query": "status:open" })), 1),
         ("a search by date", calls("search_tasks", json!({ "query": "due:<2030-01-01" })), 2),
     ];
