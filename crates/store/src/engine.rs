@@ -58,8 +58,14 @@ pub(crate) enum Value<'a> {
     Text(Cow<'a, str>),
 }
 
+/// `None` is a value that cannot be read.
 pub(crate) trait Columns {
-    fn value(&self, column: usize) -> Result<Value<'_>>;
+    fn value(&self, column: usize) -> Option<Value<'_>>;
+
+    /// An integer or null. Scans read little else, and this form comes back in registers.
+    fn integer(&self, column: usize) -> Option<Option<i64>> {
+        FromValue::from_value(self.value(column)?)
+    }
 }
 
 /// Hands out a row's columns from left to right.
@@ -73,9 +79,15 @@ impl<'a> Row<'a> {
         Self { columns, next: 0 }
     }
 
+    #[inline]
     pub(crate) fn take<T: FromValue<'a>>(&mut self) -> Result<T> {
+        let column = self.next;
         self.next += 1;
-        T::from_value(self.columns.value(self.next - 1)?).ok_or_else(|| damaged(format!("column {}", self.next)))
+        let value = match T::IS_INTEGER {
+            true => self.columns.integer(column).map(|int| int.map_or(Value::Null, Value::Int)),
+            false => self.columns.value(column),
+        };
+        value.and_then(T::from_value).ok_or_else(|| unreadable(column))
     }
 
     pub(crate) fn word<T>(&mut self, parse: fn(&str) -> Option<T>) -> Result<T> {
@@ -97,6 +109,11 @@ pub(crate) fn json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(damaged)
 }
 
+#[cold]
+fn unreadable(column: usize) -> Error {
+    damaged(format!("column {}", column + 1))
+}
+
 pub(crate) fn damaged(what: impl std::fmt::Display) -> Error {
     Error::new(Code::StoreFailed, format!("the store holds a value that cannot be read ({what}); restore a backup"))
 }
@@ -106,6 +123,8 @@ pub(crate) trait ToValue {
 }
 
 pub(crate) trait FromValue<'a>: Sized {
+    const IS_INTEGER: bool = false;
+
     fn from_value(value: Value<'a>) -> Option<Self>;
 }
 
@@ -124,6 +143,8 @@ macro_rules! integers {
         }
 
         impl FromValue<'_> for $name {
+            const IS_INTEGER: bool = true;
+
             fn from_value(value: Value<'_>) -> Option<Self> {
                 if let Value::Int($int) = value { $from } else { None }
             }
@@ -201,6 +222,8 @@ impl FromValue<'_> for String {
 }
 
 impl<'a, T: FromValue<'a>> FromValue<'a> for Option<T> {
+    const IS_INTEGER: bool = T::IS_INTEGER;
+
     fn from_value(value: Value<'a>) -> Option<Self> {
         if let Value::Null = value { Some(None) } else { T::from_value(value).map(Some) }
     }

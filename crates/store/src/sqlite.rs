@@ -14,7 +14,7 @@ use rusqlite::ErrorCode;
 use rusqlite::types::{Assign, ValueRef};
 
 pub use self::scratch::Scratch;
-use crate::engine::{Columns, Connection, Engine, Lock, Row, Value, Visit, damaged, params};
+use crate::engine::{Columns, Connection, Engine, Lock, Row, Value, Visit, params};
 use crate::schema::{MIGRATIONS, known_format};
 
 /// "kanb", which tells our file from another program's.
@@ -244,15 +244,17 @@ impl rusqlite::ToSql for Value<'_> {
 }
 
 impl Columns for rusqlite::Row<'_> {
-    fn value(&self, column: usize) -> Result<Value<'_>> {
-        Ok(match self.get_ref(column).map_err(failure)? {
+    fn value(&self, column: usize) -> Option<Value<'_>> {
+        Some(match self.get_ref(column).ok()? {
             ValueRef::Null => Value::Null,
             ValueRef::Integer(int) => Value::Int(int),
             ValueRef::Real(real) => Value::Real(real),
-            ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
-                Value::Text(str::from_utf8(bytes).map_err(damaged)?.into())
-            }
+            ValueRef::Text(bytes) | ValueRef::Blob(bytes) => Value::Text(str::from_utf8(bytes).ok()?.into()),
         })
+    }
+
+    fn integer(&self, column: usize) -> Option<Option<i64>> {
+        self.get_ref(column).ok()?.as_i64_or_null().ok()
     }
 }
 

@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
-use kanbridge_model::Result;
 use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 
-use crate::engine::{Columns, Value, damaged};
+use crate::engine::{Columns, Value};
 
 type Converted<T> = Result<T, Box<dyn std::error::Error + Sync + Send>>;
 
@@ -83,8 +82,8 @@ impl<'a> FromSql<'a> for Value<'a> {
 }
 
 impl Columns for tokio_postgres::Row {
-    fn value(&self, column: usize) -> Result<Value<'_>> {
-        self.try_get(column).map_err(|error| damaged(super::cause(&error)))
+    fn value(&self, column: usize) -> Option<Value<'_>> {
+        self.try_get(column).ok()
     }
 }
 
