@@ -174,6 +174,15 @@ pub struct Comment {
 }
 
 impl CardState {
+    /// Where a card stands among `cards`, which are in order of id.
+    pub fn index_in(cards: &[Self], id: CardId) -> Option<usize> {
+        // A board's ids mostly run without gaps, and a search would miss the processor's cache at each step.
+        let guess = usize::try_from(id.0.wrapping_sub(cards.first()?.id.0)).ok();
+        guess
+            .filter(|at| cards.get(*at).is_some_and(|card| card.id == id))
+            .or_else(|| cards.binary_search_by_key(&id, |card| card.id).ok())
+    }
+
     pub fn live_claim(&self, now: Time) -> Option<&Claim> {
         self.claim.as_deref().filter(|claim| claim.until > now)
     }

@@ -22,9 +22,11 @@ pub(crate) struct Cache {
     marks: Kept<EventId, Marks, MOST_MARKS>,
 }
 
-/// Rows by board, with their number. Past `MOST` in all, other boards make way for the one in use.
+/// Rows by board. Past `MOST` in all, other boards make way for the one in use.
 #[derive(Default)]
-struct Kept<At, T, const MOST: usize>(Mutex<HashMap<BoardId, (Slot<At, T>, usize)>>);
+struct Kept<At, T, const MOST: usize>(Mutex<HashMap<BoardId, Counted<At, T>>>);
+
+type Counted<At, T> = (Slot<At, T>, usize);
 
 /// One board's rows and the point up to which they are current. It has its own lock, so loading it stalls no other.
 type Slot<At, T> = Arc<Mutex<Option<(At, Arc<T>)>>>;
@@ -115,9 +117,9 @@ fn merge(cards: &mut Arc<Vec<CardState>>, mut changed: Vec<CardState>) {
         *cards = std::mem::take(&mut changed);
     }
     for card in changed {
-        match cards[..known].binary_search_by_key(&card.id, |card| card.id) {
-            Ok(at) => cards[at] = card,
-            Err(_) => cards.push(card),
+        match CardState::index_in(&cards[..known], card.id) {
+            Some(at) => cards[at] = card,
+            None => cards.push(card),
         }
     }
     if cards.len() > known {
@@ -126,7 +128,7 @@ fn merge(cards: &mut Arc<Vec<CardState>>, mut changed: Vec<CardState>) {
 }
 
 pub(crate) fn find(cards: &[CardState], id: kanbridge_model::CardId) -> Option<&CardState> {
-    cards.binary_search_by_key(&id, |card| card.id).ok().map(|at| &cards[at])
+    CardState::index_in(cards, id).map(|at| &cards[at])
 }
 
 #[cfg(test)]

@@ -129,6 +129,6 @@ impl<'a> Readiness<'a> {
     }
 
     fn index(&self, id: CardId) -> Option<usize> {
-        self.cards.binary_search_by_key(&id, |card| card.id).ok()
+        CardState::index_in(self.cards, id)
     }
 }
