@@ -3,8 +3,9 @@
 use std::fs::DirBuilder;
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use kanbridge_mcp::{Catalogue, Server, Toolset};
-use kanbridge_model::{Result, TrackerKind};
+use kanbridge_model::{Result, TrackerKind, quoted};
 use kanbridge_service::{Caller, Service, Settings, SystemClock, Via};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
@@ -19,6 +20,7 @@ pub(crate) struct Setup {
     pub environment: Environment,
     pub settings: Settings,
     pub toolsets: Vec<Toolset>,
+    pub clock: SystemClock,
 }
 
 impl Setup {
@@ -46,7 +48,8 @@ impl Setup {
         };
         let toolsets = options.toolsets.clone().or_else(|| environment.get("KANBRIDGE_TOOLSETS"));
         let toolsets = toolsets.map_or(Ok(Toolset::USUAL.to_vec()), |list| Toolset::parse_all(&list))?;
-        Ok(Self { environment, settings, toolsets })
+        let clock = SystemClock { zone: environment.get("TZ").map(|name| zone(name.trim())).transpose()? };
+        Ok(Self { environment, settings, toolsets, clock })
     }
 
     pub(crate) fn make_home(&self) -> Result<()> {
@@ -65,7 +68,7 @@ impl Setup {
         Service::open(
             self.settings.clone(),
             kanbridge_trackers::all(&|name| self.environment.get(name)),
-            Arc::new(SystemClock),
+            Arc::new(self.clock.clone()),
         )
     }
 
@@ -92,6 +95,18 @@ impl Setup {
     fn agent(&self) -> Option<String> {
         self.environment.get("KANBRIDGE_AGENT").map(|agent| agent.trim().to_owned())
     }
+}
+
+/// The process's own `TZ` may also be a file's path. One that means nothing must not pass for UTC.
+fn zone(name: &str) -> Result<TimeZone> {
+    let of_process = std::env::var("TZ").is_ok_and(|own| own == name);
+    let zone = if of_process { TimeZone::try_system() } else { TimeZone::get(name).or_else(|_| TimeZone::posix(name)) };
+    zone.map_err(|_| {
+        invalid(format!(
+            "TZ is {}, which is no time zone on this machine; use a name such as Europe/Berlin",
+            quoted(name)
+        ))
+    })
 }
 
 pub(crate) fn login_name() -> String {

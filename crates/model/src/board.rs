@@ -206,7 +206,7 @@ impl Board {
 
     /// Still to be done, so it holds up its parent and whatever it blocks.
     pub fn is_open(&self, card: &CardState) -> bool {
-        card.presence == Presence::Here && !card.archived && !self.is_closed(card)
+        card.presence == Presence::Here && !self.is_archived(card) && !self.is_closed(card)
     }
 
     /// A card's id as callers know it: its number here, or the tracker's key.

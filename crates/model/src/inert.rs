@@ -21,11 +21,14 @@ pub fn line(text: &str) -> Cow<'_, str> {
     replacing(text, |c, out| out.push(if c.is_whitespace() { ' ' } else { char::REPLACEMENT_CHARACTER }))
 }
 
-/// With its line feeds and tabs.
+/// With its tabs, and a line feed for each kind of line end.
 pub fn text(text: &str) -> Cow<'_, str> {
+    if text.contains('\r') {
+        return self::text(&text.replace("\r\n", "\n").replace('\r', "\n")).into_owned().into();
+    }
     replacing(text, |c, out| match c {
         '\n' | '\t' => out.push(c),
-        '\r' => {}
+
         _ => out.push(char::REPLACEMENT_CHARACTER),
     })
 }
@@ -43,6 +46,7 @@ mod tests {
     fn no_form_keeps_an_escape_code() {
         assert_eq!(super::line(HOSTILE), "a�[2J�b  �é");
         assert_eq!(super::text(HOSTILE), "a�[2J�b\n�é");
+        assert_eq!(super::text("one\rtwo\r\r\nthree"), "one\ntwo\n\nthree");
         assert_eq!(super::json(&serde_json::to_string(HOSTILE).unwrap()), r#""a\u001b[2J\u009bb\r\n\u202eé""#);
     }
 }

@@ -11,12 +11,16 @@ pub trait Clock: Send + Sync {
     fn sleep(&self, duration: Duration);
 }
 
-/// The machine's clock, in its time zone or `TZ`.
-pub struct SystemClock;
+/// The machine's clock.
+#[derive(Clone)]
+pub struct SystemClock {
+    /// In place of the machine's own.
+    pub zone: Option<TimeZone>,
+}
 
 impl Clock for SystemClock {
     fn now(&self) -> Now {
-        Now { at: Timestamp::now().into(), zone: TimeZone::system() }
+        Now { at: Timestamp::now().into(), zone: self.zone.clone().unwrap_or_else(TimeZone::system) }
     }
 
     fn sleep(&self, duration: Duration) {

@@ -137,7 +137,13 @@ fn add_comments_and_imports(tx: &Tx<'_>, dump: &mut Dump) -> Result<()> {
 /// A private file in the same folder, which is removed unless it is kept.
 fn beside(file: &Path) -> Result<NamedTempFile> {
     let file = std::path::absolute(file).map_err(unwritable)?;
-    NamedTempFile::new_in(file.parent().unwrap_or(&file)).map_err(|error| unwritable(error.kind().into()))
+    let folder = file.parent().unwrap_or(&file);
+    NamedTempFile::new_in(folder).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => {
+            Error::invalid(format!("the folder {} does not exist; make it first", folder.display()))
+        }
+        kind => unwritable(kind.into()),
+    })
 }
 
 /// A reader that has gone, as `head` does, wanted no more.

@@ -83,10 +83,24 @@ pub(crate) fn public_id(tx: &Tx<'_>, board: &Board, id: CardId) -> Result<String
     Ok(board.card_id(id, key.as_deref()))
 }
 
+/// Those of `ids` that a link should still show.
+pub(crate) fn linked(tx: &Tx<'_>, board: &Board, ids: &[CardId]) -> Result<Vec<CardId>> {
+    let mut shown = Vec::new();
+    for id in ids {
+        if board.shows_links_to(&tx.brief_card(*id)?.state) {
+            shown.push(*id);
+        }
+    }
+    Ok(shown)
+}
+
 impl Service {
     pub(crate) fn card_view(&self, tx: &Tx<'_>, board: &Board, card: &Card, now: Time) -> Result<CardView> {
         let names = |kinds: &[TagKind]| {
             some(kinds.iter().flat_map(|kind| board.tags_of(card, *kind)).map(|tag| shown_or_id(tag).into()).collect())
+        };
+        let linked_ids = |ids| -> Result<Vec<_>> {
+            linked(tx, board, ids)?.into_iter().map(|id| public_id(tx, board, id)).collect()
         };
         let (exists, claim) = (card.id != CardId::default(), card.live_claim(now));
         Ok(CardView {
@@ -103,12 +117,12 @@ impl Service {
             due_date: card.due,
             completed: flag(card.completed),
             closed_at: board.closed_at(card),
-            archived: flag(card.archived),
-            parent_id: card.parent.map(|parent| public_id(tx, board, parent)).transpose()?,
+            archived: flag(board.is_archived(card)),
+            parent_id: linked_ids(card.parent.as_slice())?.pop(),
             labels: names(&[TagKind::Label]),
             assignees: names(&[TagKind::Member]),
             groups: names(TagKind::GROUPS),
-            blocked_by: some(card.blockers.iter().map(|id| public_id(tx, board, *id)).collect::<Result<_>>()?),
+            blocked_by: some(linked_ids(&card.blockers)?),
             claimed_by: claim.map(|claim| claim.name.clone()),
             claimed_until: claim.map(|claim| claim.until),
             withheld: flag(card.standing == Standing::Withheld),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use kanbridge_mcp::gateway::{self, Upstreams};
 use kanbridge_model::{Code, Result, TrackerKind, quoted};
-use kanbridge_service::{Stateless, SystemClock};
+use kanbridge_service::Stateless;
 
 use super::serve::{for_own_hosts, health};
 use crate::environment::invalid;
@@ -50,7 +50,7 @@ pub(crate) fn run(mut setup: Setup, args: &Args) -> Result<ExitCode> {
     kanboard.open_writes = setup.environment.get("KANBOARD_ENABLE_WRITES").is_none();
 
     let (listener, address) = bind(resolve(&args.host, args.port)?)?;
-    let service = Stateless::new(setup.settings.clone(), Arc::new(SystemClock));
+    let service = Stateless::new(setup.settings.clone(), Arc::new(setup.clock.clone()));
     let writes = Vec::from_iter(args.trackers.iter().map(|kind| format!("{kind}={}", service.mode(*kind).word())));
     let site = gateway::router(service, setup.catalogue_for(&args.trackers), upstreams);
     tracing::info!(url = format!("http://{address}/mcp"), writes = writes.join(","), "serving");

@@ -85,6 +85,7 @@ fn in_words(report: &ImportReport) -> String {
         let more = if kept.len() > MOST_EDITS_NAMED { "; --json lists them all" } else { "" };
         lines.push(format!("Kept {}: {}{more}.", counted(kept.len(), "local edit"), Vec::from_iter(named).join(", ")));
     }
+    lines.extend(report.notes.iter().map(|note| inert::line(note).into_owned()));
     if !report.left_out.is_empty() {
         let counts = report.left_out.iter().map(|(what, count)| format!("{what}: {count}"));
         lines.push(format!("Not carried over: {}.", Vec::from_iter(counts).join(", ")));

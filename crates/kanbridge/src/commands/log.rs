@@ -77,7 +77,7 @@ fn row(line: &Map<String, Value>) -> [Cell; 8] {
         first_of(&["verb"]),
         first_of(&["code", "outcome"]),
         card.map(|id| format!("{}:{id}", first_of(&["tool"]))).unwrap_or_default(),
-        first_of(&["message", "warning", "name", "targetList", "item", "due", "userAlias", "changed"]),
+        first_of(&["message", "warning", "name", "listName", "targetList", "item", "due", "userAlias", "changed"]),
     ]
     .map(Cell::new)
 }

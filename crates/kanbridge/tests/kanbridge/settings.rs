@@ -102,3 +102,14 @@ fn the_log_is_filtered_and_shows_no_escape_codes() {
     assert!(log(&["--agent", "one"]).contains("task.create") && !log(&["--agent", "one"]).contains("task.move"));
     assert_eq!(serde_json::from_str::<Value>(&log(&["--failed", "--json"])).unwrap()["code"], "REF_NOT_RESOLVED");
 }
+
+#[test]
+fn a_misspelt_time_zone_is_an_error_and_one_in_the_file_counts() {
+    let ran = Setup::new().with("TZ", "Europe/Berln").run(&["ls"]);
+    assert!(ran.code != 0 && ran.err.contains("Europe/Berln"), "{ran:?}");
+
+    let setup = Setup::new().with("TZ", "");
+    std::fs::write(setup.home().join(".env"), "TZ=CET-1\n").unwrap();
+    let ran = setup.run(&["call", "create_task", r#"{"title":"a","dueDate":"2030-05-06T10:00"}"#]);
+    assert!(ran.out.contains("2030-05-06T09:00:00"), "{ran:?}");
+}

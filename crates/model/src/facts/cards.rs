@@ -28,6 +28,21 @@ impl Board {
         !card.placeholder && self.shows(card)
     }
 
+    pub fn in_archived_list(&self, card: &CardState) -> bool {
+        self.list(card.list).is_some_and(|list| list.archived)
+    }
+
+    /// Archiving a list archives its cards.
+    pub fn is_archived(&self, card: &CardState) -> bool {
+        card.archived || self.in_archived_list(card)
+    }
+
+    /// A link to a card that an import removed lies dormant, in case the card comes back. On a tracker, a card that
+    /// the board lacks may be on another.
+    pub fn shows_links_to(&self, card: &CardState) -> bool {
+        card.presence == Presence::Here || !self.is_built_in()
+    }
+
     pub fn closed_at(&self, card: &CardState) -> Option<Time> {
         card.closed_at.filter(|_| card.presence == Presence::Here && self.is_finished(card))
     }
@@ -54,7 +69,9 @@ pub fn days_until_due(deadline: Time, now: Time, within_millis: i64) -> Option<i
 /// For each parent, how many of its subtasks are closed and how many there are.
 pub fn subtask_counts(board: &Board, cards: &[CardState]) -> HashMap<CardId, (usize, usize)> {
     let mut counts: HashMap<CardId, (usize, usize)> = HashMap::new();
-    for card in cards.iter().filter(|card| !card.archived && card.presence == Presence::Here) {
+    for card in
+        cards.iter().filter(|card| card.parent.is_some() && card.presence == Presence::Here && !board.is_archived(card))
+    {
         if let Some(parent) = card.parent {
             let (closed, all) = counts.entry(parent).or_default();
             *closed += usize::from(board.is_closed(card));

@@ -142,6 +142,18 @@ impl Plan<'_> {
         )
     }
 
+    /// Refuses to call a card restored while its list still hides it.
+    pub fn expect_open_list(&self, id: CardId) -> Result<()> {
+        let card = self.card(id)?;
+        if !self.board.in_archived_list(&card) {
+            return Ok(());
+        }
+        let (mention, list) = (card.mention(), self.board.list_name(card.list));
+        Err(violation(format!(
+            "{mention} is in the archived list {list:?}; restore the list, or give the card another status"
+        )))
+    }
+
     pub fn reopen(&mut self, id: CardId) -> Result<()> {
         let mut card = self.movable(id)?;
         card.completed = false;

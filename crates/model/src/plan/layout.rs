@@ -77,6 +77,12 @@ impl Plan<'_> {
         board.lists.retain(|list| list.id != before.id);
         board.lists.push(after.clone());
         board.sort_lists();
+        if before.archived && !after.archived && self.follows_rules() {
+            for id in self.context.cards.in_list(after.id)? {
+                let card = self.card(id)?;
+                self.unchecked.note_standing(id, self.board.is_closed(&card), false, &self.board, &card);
+            }
+        }
         let (was_done, is_done) = (before.category == Category::Done, after.category == Category::Done);
         self.steps.push(Step::new(Verb::EditBoard, Op::EditList { before, after }));
         for (was_closed, was_open, mut card) in cards {

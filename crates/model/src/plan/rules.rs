@@ -94,8 +94,9 @@ impl Plan<'_> {
     /// `child` is `None` for a card that does not exist yet.
     pub(super) fn check_parent(&self, child: Option<CardId>, parent: CardId) -> Result<()> {
         let parent = self.card(parent)?;
-        if self.follows_rules() && (parent.archived || self.board.is_closed(&parent)) {
-            let (state, remedy) = if parent.archived { ("archived", "restore") } else { ("closed", "reopen") };
+        if self.follows_rules() && (self.board.is_archived(&parent) || self.board.is_closed(&parent)) {
+            let (state, remedy) =
+                if self.board.is_archived(&parent) { ("archived", "restore") } else { ("closed", "reopen") };
             return Err(violation(format!("{} is {state}; {remedy} it before adding a subtask", parent.mention())));
         }
         let too_deep = || Error::invalid(format!("subtasks nest at most {} deep", limits::SUBTASK_DEPTH));

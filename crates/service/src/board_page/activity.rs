@@ -1,7 +1,8 @@
 //! The ledger's latest changes to a board, in words.
 
 use kanbridge_model::{
-    Amendment, Board, CardId, ChangeId, Edit, Field, List, Op, Result, Standing, TagKind, Time, WriteTool, clip,
+    Amendment, Board, CardId, ChangeId, Edit, Field, List, Op, Result, Standing, Step, TagKind, Time, When, WriteTool,
+    clip,
 };
 use kanbridge_store::{Change, Entry, Tx, Undo};
 
@@ -63,7 +64,7 @@ fn recorded(tx: &Tx<'_>, scene: &Scene, change: Change) -> Result<Option<Recorde
     }
     let by_card: Vec<&[Entry]> = entries.chunk_by(|a, b| a.card == b.card).collect();
     let deed = |entries: &&[Entry]| {
-        let phrases = entries.iter().map(|entry| phrases(tx, &scene.board, &entry.step.op));
+        let phrases = entries.iter().map(|entry| phrases(tx, scene, &entry.step));
         let words = phrases.collect::<Result<Vec<_>>>()?.concat().join(", ");
         let card = entries[0].card.map(|id| CardLink::read(tx, &scene.board, id)).transpose()?;
         Ok(Deed { card, words: if words.is_empty() { "updated".into() } else { clip(&words, 300).into() } })
@@ -87,9 +88,9 @@ fn recorded(tx: &Tx<'_>, scene: &Scene, change: Change) -> Result<Option<Recorde
     Ok((!entries.is_empty()).then_some(recorded))
 }
 
-fn phrases(tx: &Tx<'_>, board: &Board, op: &Op) -> Result<Vec<String>> {
-    Ok(vec![match op {
-        Op::Create(card) => format!("created in {}", list_name(board, card.list)),
+fn phrases(tx: &Tx<'_>, scene: &Scene, step: &Step) -> Result<Vec<String>> {
+    Ok(vec![match &step.op {
+        Op::Create(card) => format!("created in {}", list_name(&scene.board, card.list)),
         Op::Edit { card, edits } => {
             let moved = edits.iter().any(|edit| matches!(edit.after, Field::List(_)));
             // A move says it all: the rest only follows from it.
@@ -98,7 +99,9 @@ fn phrases(tx: &Tx<'_>, board: &Board, op: &Op) -> Result<Vec<String>> {
                 _ => moved && (value.follows_list() || *value == Field::Claim(None)),
             };
             let told = edits.iter().filter(|edit| !is_implied(&edit.after));
-            return told.filter_map(|edit| edit_phrase(tx, board, *card, edit).transpose()).collect();
+            return told
+                .filter_map(|edit| edit_phrase(tx, scene, *card, edit, step.undoes.is_some()).transpose())
+                .collect();
         }
         Op::Comment { text, .. } => format!("commented {}", quote(text)),
         Op::AddItem { text, .. } => format!("added the item {}", quote(text)),
@@ -118,7 +121,12 @@ fn phrases(tx: &Tx<'_>, board: &Board, op: &Op) -> Result<Vec<String>> {
     }])
 }
 
-fn edit_phrase(tx: &Tx<'_>, board: &Board, card: CardId, edit: &Edit) -> Result<Option<String>> {
+fn edit_phrase(tx: &Tx<'_>, scene: &Scene, card: CardId, edit: &Edit, is_undo: bool) -> Result<Option<String>> {
+    let board = &*scene.board;
+    let date = |when| match when {
+        When::Day(day) => day.strftime("%b %-d, %Y").to_string(),
+        When::At(at) => scene.now.zone.to_datetime(at.timestamp()).strftime("%b %-d, %Y %H:%M").to_string(),
+    };
     let set = |what: &str, value: Option<String>| {
         value.map_or(format!("cleared {what}"), |value| format!("set {what} to {value}"))
     };
@@ -136,11 +144,12 @@ fn edit_phrase(tx: &Tx<'_>, board: &Board, card: CardId, edit: &Edit) -> Result<
         (_, Field::Estimate(estimate)) => set("the estimate", estimate.clone()),
         (_, Field::Priority(priority)) => set("priority", Some(priority.to_string())),
         (_, Field::Color(color)) => set("the colour", color.clone()),
-        (_, Field::Start(start)) => set("the start date", start.map(|start| start.to_string())),
-        (_, Field::Due(due)) => set("the due date", due.map(|due| due.to_string())),
+        (_, Field::Start(start)) => set("the start date", start.map(date)),
+        (_, Field::Due(due)) => set("the due date", due.map(date)),
         (_, Field::Completed(completed)) => either(*completed, "completed", "reopened", ""),
         (_, Field::Archived(archived)) => either(*archived, "archived", "restored", ""),
         (_, Field::Parent(parent)) => set("the parent", parent.map(number).transpose()?),
+        (_, Field::Claim(Some(claim))) if is_undo => format!("gave the claim back to {}", claim.name),
         (Field::Claim(Some(old)), Field::Claim(Some(new))) if old.owner != new.owner => {
             format!("took over from {}", old.name)
         }

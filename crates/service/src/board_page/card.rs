@@ -41,8 +41,9 @@ impl CardPage {
     fn read(tx: &Tx<'_>, scene: Scene, card: Card, mut history: Vec<Happening>, rows: usize) -> Result<Self> {
         let links = |ids: &[CardId], keeps_archived: bool| -> Result<Vec<CardLink>> {
             let cards = ids.iter().map(|id| tx.brief_card(*id)).collect::<Result<Vec<_>>>()?;
-            let shown =
-                cards.iter().filter(|card| card.presence == Presence::Here && (keeps_archived || !card.archived));
+            let shown = cards
+                .iter()
+                .filter(|card| card.presence == Presence::Here && (keeps_archived || !scene.board.is_archived(card)));
             Ok(shown.map(|card| CardLink::of(&scene.board, card)).collect())
         };
         let has_older_history = history.len() > rows;

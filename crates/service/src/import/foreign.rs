@@ -51,6 +51,7 @@ pub(super) fn store(tx: &Tx<'_>, caller: &Caller<'_>, board: Board, snapshot: Sn
     let tally = ingest.all_cards(cards, |_| false, &mut progress)?;
     (report.cards_added, report.cards_updated, report.cards_removed) = (tally.added, tally.updated, tally.removed);
     report.local_edits_kept.extend(tally.kept);
+    report.notes = tally.notes;
     report.actions_added = ingest.history(history, &mut progress)?.added;
     settle_closing_times(tx, &ingest.board, &tx.card_states_since(board.id, ChangeId(0))?)?;
     tx.save_sync(board.id, &sync).map(|()| report.with_gaps(&sync.gaps))

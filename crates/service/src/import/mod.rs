@@ -43,6 +43,8 @@ pub struct ImportReport {
     pub history_complete: bool,
     pub history_gaps: Vec<Range>,
     pub local_edits_kept: Vec<Kept>,
+    /// What someone should look at: links that were refused, and ids that may now mean other work.
+    pub notes: Vec<String>,
     pub left_out: serde_json::Map<String, serde_json::Value>,
 }
 

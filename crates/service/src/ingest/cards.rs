@@ -20,6 +20,7 @@ pub(crate) struct CardTally {
     pub updated: usize,
     pub removed: usize,
     pub kept: Vec<Kept>,
+    pub notes: Vec<String>,
 }
 
 /// A local edit that stands although the source says otherwise.
@@ -33,14 +34,21 @@ impl Ingest<'_> {
     /// `records` are all of the source's cards. A stored card that `is_newer` than them is left alone.
     pub(crate) fn all_cards(
         &mut self,
-        records: Vec<CardRecord>,
+        mut records: Vec<CardRecord>,
         is_newer: impl Fn(&Card) -> bool,
         mut progress: impl FnMut() -> Result<()>,
     ) -> Result<CardTally> {
         records.iter().try_for_each(|record| self.retire_predecessor(&record.key, record.created_at))?;
-        let keyed = |card: Card| Some((card.key.clone()?, card));
-        let mut stored: HashMap<String, Card> = self.tx.cards(self.board.id)?.into_iter().filter_map(keyed).collect();
-        self.cards.extend(stored.iter().map(|(key, card)| (key.clone(), (card.id, card.presence))));
+        let (mut stored, mut tally) = (self.tx.cards(self.board.id)?, CardTally::default());
+        if self.board.is_built_in() && !stored.is_empty() {
+            let by_key: HashMap<_, _> = records.iter().map(|record| (&record.key, record)).collect();
+            for card in &mut stored {
+                if let Some(record) = card.key.as_ref().and_then(|key| by_key.get(key).copied()) {
+                    tally.notes.extend(self.free_reused_key(card, record)?);
+                }
+            }
+        }
+        self.cards.extend(stored.iter().filter_map(|card| Some((card.key.clone()?, (card.id, card.presence)))));
         self.knows_all_cards = true;
         // Numbers are given out first, in the source's order, since a card may name a later one as its parent.
         for record in &records {
@@ -48,7 +56,11 @@ impl Ingest<'_> {
                 self.number(&record.key)?;
             }
         }
-        let mut tally = CardTally::default();
+        if self.board.is_built_in() {
+            tally.notes.extend(self.refuse_clashing_links(&mut records, &stored)?);
+        }
+        let mut stored: HashMap<String, Card> =
+            stored.into_iter().filter_map(|card| Some((card.key.clone()?, card))).collect();
         for mut record in records {
             progress()?;
             let comments = record.comments.take();
@@ -65,6 +77,7 @@ impl Ingest<'_> {
         missing.sort_by_key(|card| card.id);
         for card in missing {
             if self.is_used_here(&card)? {
+                self.remember_dropped(&card)?;
                 tally.kept.push(Kept { what: card.mention(), field: "existence" });
             } else {
                 tally.removed += 1;
@@ -227,7 +240,7 @@ impl Ingest<'_> {
         Ok(card.key.is_none() || self.tx.imported_card(card.id)?.is_some())
     }
 
-    fn is_used_here(&self, card: &Card) -> Result<bool> {
+    pub(super) fn is_used_here(&self, card: &Card) -> Result<bool> {
         if !self.board.is_built_in() {
             return Ok(false);
         }

@@ -3,7 +3,9 @@
 mod cards;
 mod events;
 mod layout;
+mod links;
 mod pieces;
+mod reuse;
 mod surroundings;
 
 use std::collections::HashMap;

@@ -122,7 +122,7 @@ impl Asking<'_> {
             id_members: board.tags_of(&card, TagKind::Member).map(|tag| tag.public_id()).collect(),
             due: card.due,
             due_complete: card.completed,
-            closed: card.archived,
+            closed: view.archived.is_some(),
             url: card.url.or(view.url).unwrap_or_default(),
             story_points: view.story_points,
             priority: view.priority,

@@ -68,6 +68,7 @@ pub(super) fn summary(board: &Board, kinds: Kinds, detail: &EventDetail) -> Stri
                 said(&new, "item")
             )
         }
+        "claimCard" if new.contains_key("claimedBy") => format!("gave the claim back to {}", said(&new, "claimedBy")),
         "claimCard" if old.contains_key("lapsed") => {
             format!("claimed, after the claim of {} lapsed", said(&old, "claimedBy"))
         }

@@ -13,7 +13,7 @@ use super::{Age, Answer};
 use crate::mirror::{Need, Stale};
 use crate::page::{cursor, fitting, json_length, parse_cursor, row_limit};
 use crate::resolve::{CardRef, Remote, given};
-use crate::view::{CardView, flag, short, shown_or_id, some};
+use crate::view::{CardView, flag, linked, short, shown_or_id, some};
 use crate::{Caller, PageArgs, Service};
 
 const HISTORY_ROWS: usize = 10;
@@ -214,8 +214,8 @@ impl Service {
             checklists: some(checklists.filter(|list| !list.items.is_empty()).collect()),
             children: related(&children)?,
             children_total: Some(children.len()).filter(|count| *count > 0),
-            blockers: related(&card.blockers)?,
-            blocks: related(&tx.waiting_for(card.id)?)?,
+            blockers: related(&linked(tx, board, &card.blockers)?)?,
+            blocks: related(&linked(tx, board, &tx.waiting_for(card.id)?)?)?,
             comments_total: Some(comments_total).filter(|count| *count > 0),
             comments: None,
             history: some(history),
@@ -273,7 +273,7 @@ pub(crate) fn related(tx: &Tx<'_>, board: &Board, id: CardId) -> Result<Related>
         status: short(board.list_name(card.list)),
         story_points: card.points.map(crate::view::Number),
         completed: flag(card.presence == Presence::Here && board.is_finished(&card)),
-        archived: flag(card.archived),
+        archived: flag(board.is_archived(&card)),
     })
 }
 

@@ -110,7 +110,15 @@ impl Recorder<'_> {
                 action(if *removed { "deleteCheckItem" } else { "createCheckItem" }, json!({ "item": item(id) }))
             }
             (Field::Claim(old), Field::Claim(new)) => {
-                let mut action = action(if new.is_some() { "claimCard" } else { "releaseCard" }, Value::Null);
+                // An undo puts back the claim that there was, which may be another's, or have lapsed.
+                let new = new.as_ref().filter(|new| new.until > self.at);
+                let is_own = |name: &str| self.board.tag(self.actor).is_some_and(|actor| actor.is_called(name));
+                let mut action = match new {
+                    Some(new) if !is_own(&new.name) => action("claimCard", json!({ "claimedBy": new.name })),
+                    Some(_) => action("claimCard", Value::Null),
+                    None if old.is_some() => action("releaseCard", Value::Null),
+                    None => return None,
+                };
                 if let Some(old) = old {
                     action.old.insert("claimedBy".into(), json!(old.name));
                     action.old.extend((old.until <= self.at).then(|| ("lapsed".to_owned(), json!(old.until))));

@@ -67,6 +67,8 @@ struct Request<'a> {
     subject: Subject<'a>,
     /// Other cards that the call names.
     related: Vec<&'a str>,
+    /// Cards that it names only to remove a link, so they may have left the board.
+    unlinked: Vec<&'a str>,
     /// The destination, as the caller put it.
     target: Option<&'a str>,
     /// The plan looks at cards that the call does not name.
@@ -121,6 +123,7 @@ impl<'a> Request<'a> {
             asked,
             subject,
             related: Vec::new(),
+            unlinked: Vec::new(),
             target: None,
             whole_board: false,
             names_tags: true,

@@ -7,7 +7,8 @@ use kanbridge_model::guard::Mode;
 use kanbridge_model::plan::{Cards, Place, Slot};
 use kanbridge_model::record::EventRecord;
 use kanbridge_model::{
-    Board, BoardId, Card, CardId, ChangeId, Code, Comment, Error, ListId, Result, TagId, Time, TrackerKind, limits,
+    Board, BoardId, Card, CardId, ChangeId, Code, Comment, Error, ListId, Presence, Result, TagId, Time, TrackerKind,
+    limits,
 };
 use kanbridge_store::{Lock, Tx};
 use kanbridge_trackers::{Call, Tracker};
@@ -55,7 +56,11 @@ impl Site {
 impl Job<'_> {
     pub(super) fn locate(&self) -> Result<Site> {
         let Self { service, caller, request, .. } = self;
-        limits::count("the list of related cards", request.related.len(), limits::ITEMS_A_CALL)?;
+        limits::count(
+            "the list of related cards",
+            request.related.len() + request.unlinked.len(),
+            limits::ITEMS_A_CALL,
+        )?;
         let named =
             || given(request.common.board.as_deref()).map(|text| service.resolve_board(caller, Some(text))).transpose();
         let (mut site, board) = match request.subject {
@@ -73,7 +78,7 @@ impl Job<'_> {
                 };
                 let card = site.card.unwrap_or_default();
                 site.board = service.store.read(|tx| service.check_on_board(tx, caller, named.as_ref(), card))?;
-                if site.tracker.is_none() && request.related.is_empty() {
+                if site.tracker.is_none() && request.related.is_empty() && request.unlinked.is_empty() {
                     return Ok(site);
                 }
                 let board = service.board_ref(site.board)?;
@@ -83,7 +88,19 @@ impl Job<'_> {
         };
         let can = site.kind.capabilities();
         // Where cards cannot be related, the plan says so, which is more use than failing to find them.
-        for text in request.related.iter().filter(|_| can.parents || can.blockers) {
+        for text in request.related.iter().chain(&request.unlinked).filter(|_| can.parents || can.blockers) {
+            let departed = || {
+                service.store.read(|tx| {
+                    let Ok(id) = service.card_on(tx, &*service.board(tx, site.board)?, text) else { return Ok(None) };
+                    Ok((tx.brief_card(id)?.presence != Presence::Here).then_some(id))
+                })
+            };
+            if !request.related.contains(text)
+                && let Some(id) = departed()?
+            {
+                site.related.insert((*text).to_owned(), id);
+                continue;
+            }
             let id = match service.resolve_card(caller, Some(&board), text)? {
                 CardRef::BuiltIn(id) => id,
                 CardRef::Remote(card) => service.glance_at_card(Call::STEADY, &card)?.id,

@@ -195,7 +195,9 @@ impl Job<'_> {
                         continue;
                     }
                 },
-                (Field::Claim(Some(old)), Field::Claim(Some(new))) if old.owner != new.owner => {
+                (Field::Claim(Some(old)), Field::Claim(Some(new)))
+                    if old.owner != new.owner && entry.step.undoes.is_none() =>
+                {
                     json!({ if old.until <= work.change.at { "lapsedClaimOf" } else { "tookOverFrom" }: old.name })
                 }
                 _ => {

@@ -192,9 +192,10 @@ impl Service {
             [&args.remove_labels, &args.remove_assignees, &args.remove_groups],
         );
         let tags = [&fields.labels, &fields.assignees, &fields.groups].into_iter().chain(added).chain(removed);
-        let blockers = [&fields.blocked_by, &args.add_blocked_by, &args.remove_blocked_by].into_iter().flat_map(names);
+        let blockers = [&fields.blocked_by, &args.add_blocked_by].into_iter().flat_map(names);
         let request = Request {
             related: blockers.chain(given(fields.parent_id.as_deref())).collect(),
+            unlinked: names(&args.remove_blocked_by).collect(),
             target: status,
             looks: args.looks(),
             names_tags: tags.flat_map(names).next().is_some(),
@@ -209,7 +210,10 @@ impl Service {
             counted("checklist", &fields.checklist)?.try_for_each(|item| plan.add_item(card, None, item))?;
             status.map_or(Ok(()), |status| plan.move_card(card, status, None, None))?;
             args.completed.map_or(Ok(()), |completed| if completed { plan.close(card) } else { plan.reopen(card) })?;
-            if args.archived == Some(true) { plan.archive(card, true) } else { Ok(()) }
+            args.archived.map_or(
+                Ok(()),
+                |archived| if archived { plan.archive(card, true) } else { plan.expect_open_list(card) },
+            )
         })
     }
 

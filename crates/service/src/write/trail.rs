@@ -38,6 +38,10 @@ impl Job<'_> {
                 _ if entry.step.verb == Verb::SetDue => json!({ "due": details.get("newDue") }),
                 _ => details.get("username").map(|name| json!({ "userAlias": name })).unwrap_or_default(),
             };
+            // `targetList` may be an id, which tells a reader nothing.
+            let target = details.get("targetList").and_then(Value::as_str);
+            let target = board.lists.iter().find(|list| Some(&*list.public_id()) == target);
+            line.extend(target.map(|list| ("listName".to_owned(), json!(short(&list.name)))));
             for (key, value) in object(more).into_iter().chain(details) {
                 line.entry(key).or_insert(value);
             }

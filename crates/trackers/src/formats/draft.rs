@@ -1,6 +1,6 @@
 //! Building a board from a file that knows its lists, people and labels only by name.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use kanbridge_model::record::{BoardRecord, CardRecord, EventRecord, History, Layout, ListRecord, Snapshot, TagRecord};
@@ -38,13 +38,22 @@ pub(super) struct Draft {
 impl Draft {
     /// The key of the list with this name, in any letter case. A card whose list has no name goes to a fitting one.
     pub(super) fn list(&mut self, name: &str, category: Option<Category>) -> Result<String> {
-        let key = name_key(name);
+        self.keyed_list(name_key(name), name, category, false)
+    }
+
+    /// Such a list may share its name with an open one, or with an archived one of another category.
+    pub(super) fn archived_list(&mut self, name: &str, category: Option<Category>) -> Result<String> {
+        let key = format!("{} (archived, {})", name_key(name), category.map_or("list", Category::word));
+        self.keyed_list(key, name, category, true)
+    }
+
+    fn keyed_list(&mut self, key: String, name: &str, category: Option<Category>, archived: bool) -> Result<String> {
         if !key.is_empty() && !self.list_places.contains_key(&key) {
             if self.lists.len() == MOST_LISTS {
                 return Err(Error::invalid(format!("there are more than {MOST_LISTS} statuses, which is the limit")));
             }
             let mut list = List::named(&limits::line("the status", name, limits::NAME_CHARS)?);
-            (list.key, list.guessed) = (Some(key.clone()), category.is_none());
+            (list.key, list.guessed, list.archived) = (Some(key.clone()), category.is_none(), archived);
             list.category = category.unwrap_or(list.category);
             self.list_places.insert(key.clone(), self.lists.len());
             self.lists.push(list);
@@ -161,6 +170,10 @@ impl Draft {
         Ok(())
     }
 
+    pub(super) fn cards_mut(&mut self) -> impl Iterator<Item = &mut CardRecord> {
+        self.cards.iter_mut()
+    }
+
     /// Turns the ways in which cards name one another into keys.
     pub(super) fn rename_links(&mut self, key_of: impl Fn(&str) -> Option<String>) {
         for link in self.cards.iter_mut().flat_map(|card| card.parent.iter_mut().chain(&mut card.blockers)) {
@@ -175,8 +188,9 @@ impl Draft {
     pub(super) fn finish(mut self, board: BoardRecord, as_of: Time) -> Result<Snapshot> {
         self.complete_lists();
         let categories: HashMap<_, _> = self.lists.iter().map(|list| (list.public_id(), list.category)).collect();
-        let first =
-            |wanted: &[Category]| self.lists.iter().find(|list| wanted.contains(&list.category)).map(List::public_id);
+        let first = |wanted: &[Category]| {
+            self.lists.iter().find(|list| list.is_open() && wanted.contains(&list.category)).map(List::public_id)
+        };
         let (entry, done) = (first(&[Category::Backlog, Category::Unstarted]), first(&[Category::Done]));
         for card in &mut self.cards {
             if card.list.is_empty() {
@@ -189,13 +203,15 @@ impl Draft {
             card.completed |= in_done && !self.knows_completion;
             card.closed_at = card.closed_at.filter(|_| in_done || card.completed);
         }
-        let is_over = |card: &CardRecord| categories.get(&card.list).is_some_and(|category| category.is_final());
-        self.check_links(|card| !card.archived && !card.completed && !is_over(card))?;
+        let over = self.lists.iter().filter(|list| list.archived || list.category.is_final());
+        let over: HashSet<_> = over.map(List::public_id).collect();
+        self.check_links(|card| !card.archived && !card.completed && !over.contains(&card.list))?;
         let list = |(list, place): (List, u32)| ListRecord {
             key: list.public_id(),
             position: f64::from(place) * SPACING,
             category: Some(list.category).filter(|_| !list.guessed),
             name: list.name,
+            archived: list.archived,
             ..ListRecord::default()
         };
         let lists = self.lists.into_iter().zip(1..).map(list).collect();
@@ -217,9 +233,15 @@ impl Draft {
     /// Adds what a board needs for work to be created, started and finished.
     fn complete_lists(&mut self) {
         Category::guess(&mut self.lists, |_| true);
-        let had: Vec<_> = self.lists.iter().map(|list| list.category.max(Category::Unstarted)).collect();
+        let had: Vec<_> = self
+            .lists
+            .iter()
+            .filter(|list| list.is_open())
+            .map(|list| list.category.max(Category::Unstarted))
+            .collect();
         for (name, category) in Board::DEFAULT_LISTS {
-            let second_started = !had.is_empty() && self.lists.iter().any(|list| list.category == category);
+            let second_started =
+                !had.is_empty() && self.lists.iter().any(|list| list.is_open() && list.category == category);
             if !had.contains(&category) && !second_started && !self.list_places.contains_key(&name_key(name)) {
                 let place = self.lists.iter().position(|list| list.category > category).unwrap_or(self.lists.len());
                 self.lists

@@ -69,6 +69,9 @@ fn bar(CardPage { scene, card, link, parent, .. }: &CardPage) -> Markup {
 fn standing(scene: &Scene, card: &Card) -> Markup {
     html! {
         @if card.archived { p.banner.row.warning { (Icon::ARCHIVE) "This card is archived." } }
+        @if scene.board.in_archived_list(card) {
+            p.banner.row.warning { (Icon::ARCHIVE) "This card's list is archived. Restore the list, or move the card." }
+        }
         @if card.standing == Standing::Withheld {
             p.banner.row.danger { "An agent's attempt failed. The card is not handed out again until someone moves it." }
         }

@@ -96,6 +96,7 @@ pub(crate) fn imported(report: &ImportReport) -> Markup {
             }
         }
         @if !report.local_edits_kept.is_empty() { p { "Kept " (counted(report.local_edits_kept.len(), "edit")) " made here." } }
+        @for note in &report.notes { p { (note) } }
         @if !report.history_complete { p { "The file holds only part of the board's history." } }
         @if !left_out.is_empty() { p { "Left out: " (left_out.join(", ")) "." } }
         p { a href=(board_url("/", &report.board)) { b { "Open " bdi { (report.board) } } } }

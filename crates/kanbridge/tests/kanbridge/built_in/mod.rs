@@ -1,9 +1,11 @@
 //! The built-in board.
 
+mod archived_lists;
 mod processes;
 mod rules;
 mod tools;
 mod undo;
+mod wording;
 
 use kanbridge_model::TrackerKind;
 use serde_json::json;

@@ -2,6 +2,7 @@
 
 mod backlog;
 mod backup;
+mod reimport;
 mod round_trip;
 mod sheets;
 mod task_master;

@@ -178,3 +178,28 @@ fn markdown_shows_text_as_it_was_typed() {
     let page = world.exported("main", Format::Markdown);
     assert!(page.starts_with(expected), "{page}");
 }
+
+#[test]
+fn markdown_shows_a_descriptions_html_as_text_and_leaves_its_code_alone() {
+    let cases = [
+        ("a <img onerror=x>\r<!-- b", "  > a &lt;img onerror=x>\n  > &lt;!-- b\n"),
+        ("`Vec<u8>` <https://example.com> <b>", "  > `Vec<u8>` <https://example.com> &lt;b>\n"),
+        ("    <code>\n\n- <div>\n  <p>", "  >     <code>\n  >\n  > - &lt;div>\n  >   &lt;p>\n"),
+        ("x <a b='`'> `<img>`", "  > x &lt;a b='`'> `&lt;img>`\n"),
+    ];
+    for (description, expected) in cases {
+        let world = World::new();
+        world.create(json!({ "title": "a", "description": description }));
+
+        let page = world.exported("main", Format::Markdown);
+
+        assert!(page.contains(expected), "{page}");
+    }
+}
+
+#[test]
+fn an_export_into_a_missing_folder_says_so() {
+    let ran = crate::world::Setup::new().run(&["export", "--output", "nowhere/board.json"]);
+
+    assert!(ran.code == 1 && ran.err.contains("nowhere does not exist"), "{ran:?}");
+}

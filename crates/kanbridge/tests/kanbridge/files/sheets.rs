@@ -172,3 +172,63 @@ fn no_exported_cell_is_a_formula_and_the_sheet_imports_back() {
     }
     assert_eq!(column(&copies[6]["checklists"][0]["items"], "checked"), [false, true]);
 }
+
+#[test]
+fn every_row_becomes_a_card_or_is_counted() {
+    let (above, again) = ("rows above the header", "further rows of headings");
+    let cases: [(&str, &[&str], Option<&str>); 11] = [
+        ("Task,Progress\na,Done\nb,Open\nSummary,Done\nc,No\n", &["a", "b", "Summary", "c"], None),
+        ("Task,Progress\nSummary,Done\n\nName,No\n", &["Summary", "Name"], None),
+        ("Task,Kind\na,Writing\nSummary,Notes\n", &["a", "Summary"], None),
+        ("Task,Type,Status\nNotes,Task,Open\n", &["Notes"], None),
+        ("Title\na\nName, description, tags\n", &["a", "Name, description, tags"], None),
+        ("Title,Done,Extra\na,FALSE,\n,FALSE,FALSE\nFALSE,,\n,FALSE,\n", &["a", "FALSE"], None),
+        ("Task,Who\na,Ann\n\nTask,Who,Due\nb,Cy,2030-01-01\n", &["a", "b"], Some(again)),
+        ("Task,Status\na,New\n\nStatus,Name\nNew,b\n", &["a", "b"], Some(again)),
+        ("Summary\nTask,Status\na,New\n", &["a"], Some(above)),
+        ("Title,Q1 plan\nAuthor,Ann\n\nTask,Status,Due\na,New,\n", &["a"], Some(above)),
+        ("Plan;\n;\nTask;Status\na;New\n", &["a"], Some(above)),
+    ];
+    for (file, titles, counted) in cases {
+        let world = World::new();
+        let report = world.upload(file, &onto("main")).unwrap();
+
+        assert_eq!(column(&json!(world.whole_cards("main")), "title"), titles, "{file}");
+        assert_eq!(report.left_out.keys().map(String::as_str).find(|what| what.contains("rows")), counted, "{file}");
+    }
+}
+
+#[test]
+fn a_percentage_completes_a_card_only_at_a_hundred() {
+    let cards = cards_of("Title,Complete\na,50%\nb,100%\n,0%\n", ImportOptions::default());
+
+    assert_eq!(column(&json!(cards), "completed"), [Value::Null, json!(true)]);
+    assert!(World::new().upload("Title,Complete\na,0.5\n", &onto("main")).unwrap_err().message.contains("percentage"));
+}
+
+#[test]
+fn a_title_with_a_comma_or_a_hash_can_be_linked_to() {
+    let file = "Title,Depends On,Parent\n\"Milk, eggs\",,\n#1 fan,,\na,\"Milk, eggs\",\nb,\"#1 fan, Milk, eggs, a\",\nc,,#1 fan\n";
+
+    let cards = json!(cards_of(file, ImportOptions::default()));
+
+    assert_eq!(json!(column(&cards, "blockedBy")), json!([null, null, ["1"], ["1", "2", "3"], null]));
+    assert_eq!(cards[4]["parentId"], "2");
+}
+
+#[test]
+fn a_round_trip_keeps_indentation_line_ends_and_an_archived_namesake() {
+    let (world, copy) = (World::new(), World::new());
+    world.create(json!({ "title": "old", "status": "In Review", "description": "    code\rmore" }));
+    world.ok("manage_board", json!({ "action": "update_list", "listId": "In Review", "archived": true }));
+    world.ok("manage_board", json!({ "action": "add_list", "name": "In Review", "category": "done" }));
+    world.create(json!({ "title": "new", "status": "In Review" }));
+
+    copy.upload(world.exported("main", Format::Csv), &onto("main")).unwrap();
+
+    assert_has(&copy.card("1"), json!({ "description": "    code\nmore", "archived": true }));
+    let lists = copy.all("get_board_lists", "lists", json!({ "includeClosed": true }));
+    let twins =
+        lists.iter().filter(|list| list["name"] == "In Review").map(|list| [&list["closed"], &list["category"]]);
+    assert_eq!(json!(Vec::from_iter(twins)), json!([[true, "started"], [false, "done"]]));
+}

@@ -47,8 +47,17 @@ impl Dump {
     }
 
     pub(super) fn public_id(&self, id: CardId) -> String {
-        let place = self.cards.binary_search_by_key(&id.0.abs(), |card| card.id.0.abs());
-        self.board.card_id(id, place.ok().and_then(|place| self.cards[place].key.as_deref()))
+        self.board.card_id(id, self.card(id).and_then(|card| card.key.as_deref()))
+    }
+
+    /// The public ids of those that a link should still show.
+    pub(super) fn linked(&self, ids: &[CardId]) -> impl Iterator<Item = String> {
+        let shown = ids.iter().filter(|id| self.card(**id).is_none_or(|card| self.board.shows_links_to(card)));
+        shown.map(|id| self.public_id(*id))
+    }
+
+    fn card(&self, id: CardId) -> Option<&Card> {
+        self.cards.binary_search_by_key(&id.0.abs(), |card| card.id.0.abs()).ok().map(|place| &self.cards[place])
     }
 }
 

@@ -75,3 +75,7 @@ pub(super) fn tick(cell: &str) -> Result<bool> {
         _ => Err(Error::invalid(format!("{} is neither true nor false", quoted(cell)))),
     }
 }
+
+pub(super) fn is_unticked(cell: &str) -> bool {
+    cell == "0%" || tick(cell).is_ok_and(|ticked| !ticked)
+}

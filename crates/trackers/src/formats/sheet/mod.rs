@@ -3,6 +3,8 @@
 mod cell;
 mod columns;
 mod grid;
+mod header;
+mod links;
 mod read;
 mod write;
 

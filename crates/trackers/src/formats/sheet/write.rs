@@ -48,8 +48,8 @@ fn value(dump: &Dump, card: &Card, column: Column) -> String {
         Column::Start => shown(card.start),
         Column::Due => shown(card.due),
         Column::Tags(kind) => cell::join(board.tags_of(card, kind).map(|tag| tag.shown())),
-        Column::Parent => shown(card.parent.map(|parent| dump.public_id(parent))),
-        Column::BlockedBy => cell::join(card.blockers.iter().map(|blocker| dump.public_id(*blocker))),
+        Column::Parent => shown(dump.linked(card.parent.as_slice()).next()),
+        Column::BlockedBy => cell::join(dump.linked(&card.blockers)),
         Column::Checklist => {
             let items = card
                 .items()
@@ -59,6 +59,7 @@ fn value(dump: &Dump, card: &Card, column: Column) -> String {
         Column::Links => card.links.iter().map(|link| link.url.as_str()).collect::<Vec<_>>().join("\n"),
         Column::Completed => card.completed.to_string(),
         Column::Archived => (!board.shows(card)).to_string(),
+        Column::ListArchived => board.in_archived_list(card).to_string(),
         Column::Created => shown(Some(card.created_at).filter(|at| *at != Time::default())),
         Column::Updated => card.active_at.to_string(),
         Column::Closed => shown(board.closed_at(card)),
