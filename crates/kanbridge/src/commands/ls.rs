@@ -68,13 +68,14 @@ pub(crate) fn run(setup: &Setup, args: Args) -> Result<ExitCode> {
 }
 
 fn row(card: CardRow, now: &Now) -> [Cell; 10] {
-    let over = card.closed || card.due_complete || card.closed_at.is_some();
+    let archived = card.closed || card.list_closed.is_some();
+    let over = archived || card.due_complete || card.closed_at.is_some();
     let red_if = |alarming: bool| if alarming && !over { Style::new().red() } else { Style::new() };
     let (due, late) = card.due.map(|due| (local(due, &now.zone), due.ends(&now.zone) < now.at)).unwrap_or_default();
     [
         Cell::styled(card.id, Style::new().cyan()),
         Cell::maybe(card.board),
-        Cell::new(if card.closed { format!("{} (archived)", card.list_name) } else { card.list_name }),
+        Cell::new(if archived { format!("{} (archived)", card.list_name) } else { card.list_name }),
         Cell::styled(card.name, if over { Style::new().dim() } else { Style::new() }),
         Cell::styled(card.priority.map_or("", Priority::word), red_if(card.priority == Some(Priority::Urgent))),
         Cell::maybe(card.story_points.map(|points| points.0)),

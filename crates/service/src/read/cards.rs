@@ -14,7 +14,7 @@ use super::{Answer, AskedBoard, Asking, BoardArgs, CardFilterArgs, Coverage};
 use crate::mirror::{Groups, Need};
 use crate::page::{Key, Page, Pager, ordinal};
 use crate::resolve::given;
-use crate::view::{Number, short};
+use crate::view::{Number, flag, short};
 use crate::{Caller, Service};
 
 #[derive(Debug, Default, Clone, Deserialize, JsonSchema)]
@@ -55,7 +55,9 @@ pub struct CardRow {
     #[serialize_always]
     pub due: Option<When>,
     pub due_complete: bool,
+    /// The card's own flag, as in Trello.
     pub closed: bool,
+    pub list_closed: Option<bool>,
     pub url: String,
     pub story_points: Option<Number>,
     pub priority: Option<Priority>,
@@ -122,7 +124,8 @@ impl Asking<'_> {
             id_members: board.tags_of(&card, TagKind::Member).map(|tag| tag.public_id()).collect(),
             due: card.due,
             due_complete: card.completed,
-            closed: view.archived.is_some(),
+            closed: card.archived,
+            list_closed: flag(board.in_archived_list(&card)),
             url: card.url.or(view.url).unwrap_or_default(),
             story_points: view.story_points,
             priority: view.priority,

@@ -20,10 +20,9 @@ fn its_cards_show_as_archived_and_block_nothing_until_it_is_restored() {
     assert_eq!(ready(), ["waiter"]);
     assert_eq!(world.card(&hidden)["archived"], true);
     assert_eq!(world.card(&waiter)["blockers"][0]["archived"], true);
-    assert_eq!(
-        column(&world.ok("get_board_cards", json!({ "includeClosed": true }))["cards"], "closed"),
-        [false, true]
-    );
+    let rows = world.ok("get_board_cards", json!({ "includeClosed": true }))["cards"].take();
+    assert_eq!([&rows[1]["closed"], &rows[1]["listClosed"]], [false, true]);
+    assert!(world.setup.run(&["ls", "--archived"]).out.contains("In Review (archived)"));
     world.ok("manage_board", review(false));
     assert!(ready().is_empty() && world.card(&hidden)["archived"].is_null());
 }
