@@ -53,7 +53,7 @@ impl Service {
             keyed.as_ref().filter(|(tracker, _)| on_built_in.is_none() && tracker.is_configured())
         {
             // A clientToken such as job-1 may look like a key. It counts only if the tracker has no such card.
-            let by_token = self.store.read(|tx| card_of_token(tx, None, text))?;
+            let by_token = self.store.read(|tx| card_of_token(tx, caller, None, text))?;
             let is_unknown = || tracker.card(Call::STEADY, key).is_err_and(|error| error.code == Code::RefNotResolved);
             return match by_token.filter(|_| is_unknown()) {
                 Some(card) => self.store.read(|tx| self.card_ref(tx, &card)),
@@ -62,7 +62,7 @@ impl Service {
         }
         let key = keyed.as_ref().map_or(text, |(_, key)| key);
         for text in [key, text] {
-            if let Some(card) = self.store.read(|tx| self.stored_card(tx, on_built_in, text))? {
+            if let Some(card) = self.store.read(|tx| self.stored_card(tx, caller, on_built_in, text))? {
                 return Ok(card);
             }
         }
@@ -99,16 +99,25 @@ impl Service {
     }
 
     /// An imported card by its source's key, or the card of the call that had this `clientToken`.
-    fn stored_card(&self, tx: &Tx<'_>, board: Option<BoardId>, text: &str) -> Result<Option<CardRef>> {
-        let built_in =
-            |card: &kanbridge_store::KnownCard| card.id.0 > 0 && board.is_none_or(|board| board == card.board);
-        let imported: Vec<_> = tx.cards_keyed(text)?.into_iter().filter(built_in).collect();
+    fn stored_card(
+        &self,
+        tx: &Tx<'_>,
+        caller: &Caller<'_>,
+        board: Option<BoardId>,
+        text: &str,
+    ) -> Result<Option<CardRef>> {
+        let is_in_sight = |card: &kanbridge_store::KnownCard| {
+            card.id.0 > 0
+                && board.is_none_or(|board| board == card.board)
+                && tx.head(card.board).is_ok_and(|head| caller.grant.check(&head.board).is_ok())
+        };
+        let imported: Vec<_> = tx.cards_keyed(text)?.into_iter().filter(is_in_sight).collect();
         match imported[..] {
             [card] => return Ok(Some(CardRef::BuiltIn(card.id))),
             [] => {}
             _ => return Err(Error::unresolved(format!("{} was imported to several boards; pass board", quoted(text)))),
         }
-        card_of_token(tx, board, text)?.map(|card| self.card_ref(tx, &card)).transpose()
+        card_of_token(tx, caller, board, text)?.map(|card| self.card_ref(tx, &card)).transpose()
     }
 
     /// Refuses a card that is not on the board that the caller named.
@@ -147,10 +156,30 @@ impl Service {
     }
 }
 
-fn card_of_token(tx: &Tx<'_>, board: Option<BoardId>, token: &str) -> Result<Option<Card>> {
-    let changes =
-        tx.changes_with_token(token)?.into_iter().filter(|change| board.is_none_or(|board| board == change.board));
-    Ok(changes.filter_map(|change| tx.brief_card(change.card?).ok()).next())
+/// A token is unique only on its board. Among the boards that the caller can see, their own use of it comes first.
+fn card_of_token(tx: &Tx<'_>, caller: &Caller<'_>, board: Option<BoardId>, token: &str) -> Result<Option<Card>> {
+    let mut uses = Vec::new();
+    for change in
+        tx.changes_with_token(token)?.into_iter().filter(|change| board.is_none_or(|board| board == change.board))
+    {
+        let (Some(Ok(card)), Ok(head)) = (change.card.map(|card| tx.brief_card(card)), tx.head(change.board)) else {
+            continue;
+        };
+        if caller.grant.check(&head.board).is_ok() {
+            // A board has a mirror for each account, so the store's own id does not tell boards apart.
+            uses.push((change.owner == caller.owner(), (head.board.tracker, head.board.public_id().to_owned()), card));
+        }
+    }
+    let has_own = uses.iter().any(|(is_own, ..)| *is_own);
+    let mut uses = uses.into_iter().filter(|(is_own, ..)| *is_own || !has_own);
+    let Some((_, first, card)) = uses.next() else { return Ok(None) };
+    if uses.any(|(_, other, _)| other != first) {
+        return Err(Error::unresolved(format!(
+            "the clientToken {} was used on several boards; pass board",
+            quoted(token)
+        )));
+    }
+    Ok(Some(card))
 }
 
 fn is_loopback(site: &str) -> bool {

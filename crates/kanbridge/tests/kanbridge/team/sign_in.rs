@@ -169,3 +169,25 @@ fn behind_a_proxy_cards_link_to_the_public_site() {
         assert_eq!(made["card"]["url"], "https://board.test/cards/1");
     }
 }
+
+#[test]
+fn a_colleague_s_client_token_never_redirects_a_call_to_their_board() {
+    let world = World::new();
+    for name in ["Mine", "Theirs"] {
+        world.ok("manage_board", json!({ "action": "create_board", "name": name }));
+    }
+    let server = serve(&world.setup);
+    let client = |name, options: &[&str]| {
+        Http::new(&server.url).bearing(&token(&world.setup, name, &[&["--role", "write"], options].concat()))
+    };
+    let (ana, bo, anyone) = (client("ana", &[]), client("bo", &["--board", "Theirs"]), client("anyone", &[]));
+    let viewer = client("viewer", &["--board", "Mine"]);
+
+    ana.call("create_task", json!({ "board": "Mine", "title": "a", "clientToken": "job" }));
+    bo.call("create_task", json!({ "board": "Theirs", "title": "b", "clientToken": "job" }));
+
+    let board_of = |client: &Http| client.call("get_task", json!({ "taskId": "job" }))["board"].take();
+    assert_eq!([&ana, &bo, &viewer].map(board_of), ["Mine", "Theirs", "Mine"]);
+    let unsure = anyone.call("get_task", json!({ "taskId": "job" }));
+    assert!(unsure["message"].to_string().contains("several boards"), "{unsure}");
+}
