@@ -35,7 +35,8 @@ impl Serialize for Number {
 impl Number {
     /// A sum of points, without the noise of binary fractions.
     pub(crate) fn total(sum: f64) -> Self {
-        Self((sum * 1e6).round() / 1e6)
+        // An empty sum is negative zero, and adding zero makes it plain.
+        Self((sum * 1e6).round() / 1e6 + 0.0)
     }
 }
 

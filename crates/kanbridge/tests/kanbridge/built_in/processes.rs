@@ -145,3 +145,11 @@ fn a_waiting_agent_and_a_subscriber_hear_of_another_process() {
     let notice = subscriber.receive().unwrap();
     assert_eq!([&notice["method"], &notice["params"]["uri"]], ["notifications/resources/updated", "todo://board"]);
 }
+
+#[test]
+fn a_list_without_points_has_a_plain_zero() {
+    let world = World::new();
+    let board = world.setup.stdio().request("resources/read", json!({ "uri": "todo://board" })).unwrap().to_string();
+
+    assert!(board.contains("(0 cards, 0 points)") && !board.contains("-0"), "{board}");
+}
