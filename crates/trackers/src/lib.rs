@@ -94,8 +94,8 @@ pub trait Tracker: Send + Sync {
         None
     }
     fn card(&self, call: Call<'_>, key: &str) -> Result<CardReport>;
-    /// The card, its lists and its newest `events`, where that costs much less than the layout and `card_history`.
-    fn glance(&self, _call: Call<'_>, _key: &str, _events: usize) -> Option<Result<Glance>> {
+    /// The card and its lists, where that costs much less than the layout and `card_history`.
+    fn glance(&self, _call: Call<'_>, _key: &str, _beside: Beside) -> Option<Result<Glance>> {
         None
     }
     /// Newest first. Not asked of a tracker that gives them at a `glance`, or in pieces.
@@ -149,10 +149,22 @@ pub enum Depth {
 pub struct CardReport {
     pub board: String,
     pub card: CardRecord,
-    /// All of them.
-    pub comments: Vec<EventRecord>,
+    /// All of them, unless a glance left them out.
+    pub comments: Option<Vec<EventRecord>>,
     /// All of them, where the tracker says.
     pub relatives: Option<Vec<Relative>>,
+}
+
+/// What a glance at a card also reads.
+#[derive(Debug, Clone, Copy)]
+pub struct Beside {
+    pub comments: bool,
+    /// How many of the newest.
+    pub events: usize,
+}
+
+impl Beside {
+    pub const COMMENTS: Self = Self { comments: true, events: 0 };
 }
 
 pub struct Glance {

@@ -3,7 +3,7 @@
 use kanbridge_model::record::EventRecord;
 use kanbridge_model::{BoardId, CardId, Code, Presence, Result, Time};
 use kanbridge_store::{KnownCard, Tx};
-use kanbridge_trackers::{Call, CardReport, Glance, Tracker, both_if};
+use kanbridge_trackers::{Beside, Call, CardReport, Glance, Tracker, both_if};
 
 use super::{known_account, mirror_for, refusal_first, store_layout};
 use crate::Service;
@@ -14,8 +14,8 @@ use crate::resolve::{CardRef, Remote};
 pub(crate) struct LiveCard {
     pub board: BoardId,
     pub id: CardId,
-    /// None are read from a tracker that charges for each piece.
-    pub comments: Vec<EventRecord>,
+    /// Unset if a glance left them out. None are read from a tracker that charges for each piece.
+    pub comments: Option<Vec<EventRecord>>,
     /// The newest that were asked for, where the tracker gives them with the card.
     pub events: Vec<EventRecord>,
 }
@@ -37,25 +37,25 @@ impl Service {
 
     /// The same, but of the board's tags only the card's own are sure to be fresh.
     pub(crate) fn glance_at_card(&self, call: Call<'_>, remote: &Remote) -> Result<LiveCard> {
-        self.glance_with_events(call, remote, 0)
+        self.glance_with(call, remote, Beside::COMMENTS)
     }
 
-    pub(crate) fn glance_with_events(&self, call: Call<'_>, remote: &Remote, events: usize) -> Result<LiveCard> {
-        self.read_card(call, remote, Some(events))
+    pub(crate) fn glance_with(&self, call: Call<'_>, remote: &Remote, beside: Beside) -> Result<LiveCard> {
+        self.read_card(call, remote, Some(beside))
     }
 
-    /// `glance` is set, to the number of events wanted, where a glance will do.
-    fn read_card(&self, call: Call<'_>, remote: &Remote, glance: Option<usize>) -> Result<LiveCard> {
+    /// `glance` is set where a glance will do.
+    fn read_card(&self, call: Call<'_>, remote: &Remote, glance: Option<Beside>) -> Result<LiveCard> {
         if let Some(source) = remote.tracker.piecemeal() {
             let (board, id) = self.read_bare_card(call, remote, source)?;
-            return Ok(LiveCard { board, id, comments: Vec::new(), events: Vec::new() });
+            return Ok(LiveCard { board, id, comments: Some(Vec::new()), events: Vec::new() });
         }
         let (tracker, started) = (&*remote.tracker, self.now().at);
         let known = self.mirrored_card(remote)?;
         let expected =
             known.map(|card| self.store.read(|tx| tx.head(card.board))).transpose()?.and_then(|head| head.board.key);
         let fetch = || {
-            if let Some(glance) = glance.and_then(|events| tracker.glance(call, &remote.key, events)) {
+            if let Some(glance) = glance.and_then(|beside| tracker.glance(call, &remote.key, beside)) {
                 return Ok((glance?, self.account(call, tracker)?, false));
             }
             let (report, beside) = both_if(
@@ -94,7 +94,7 @@ impl Service {
         let mut ingest = Ingest::looking(self, tx, board, at)?;
         let id = ingest.one_card(report.card.clone())?;
         report.relatives.as_ref().map_or(Ok(()), |relatives| ingest.relatives(id, relatives))?;
-        ingest.comments(id, &report.comments).map(|()| id)
+        report.comments.as_ref().map_or(Ok(()), |comments| ingest.comments(id, comments)).map(|()| id)
     }
 
     fn mark_absent(&self, tx: &Tx<'_>, card: KnownCard, at: Time) -> Result<()> {

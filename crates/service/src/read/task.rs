@@ -3,7 +3,7 @@
 use kanbridge_model::record::EventRecord;
 use kanbridge_model::{Board, Card, CardId, Comment, Link, Presence, Result, TagId, TagKind, Time};
 use kanbridge_store::Tx;
-use kanbridge_trackers::{Call, both};
+use kanbridge_trackers::{Beside, Call, both};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -164,7 +164,8 @@ impl Service {
         rows: usize,
     ) -> Result<(CardId, Option<Vec<EventRecord>>, Option<Stale>)> {
         let call = Call { cancelled: &|| caller.watcher.is_cancelled(), background: false };
-        let (tracker, glance) = (&remote.tracker, || self.glance_with_events(call, remote, rows));
+        let (tracker, glance) =
+            (&remote.tracker, || self.glance_with(call, remote, Beside { comments: true, events: rows }));
         // Where history is kept by board, it comes with the card, which has to say first which board that is.
         let fetched = match (tracker.events_kept().is_some() || tracker.piecemeal().is_some()).then(glance) {
             Some(Ok(card)) if tracker.piecemeal().is_some() => {

@@ -75,6 +75,8 @@ struct Request<'a> {
     whole_board: bool,
     /// The plan may look up members, labels or groups that the card does not carry.
     names_tags: bool,
+    /// Unless it names tags, whether the plan may look at the card's comments.
+    reads_comments: bool,
     /// A card that the call names, which may be on another board of the tracker.
     elsewhere: Option<&'a str>,
     looks: Looks,
@@ -127,6 +129,7 @@ impl<'a> Request<'a> {
             target: None,
             whole_board: false,
             names_tags: true,
+            reads_comments: true,
             elsewhere: None,
             looks: Looks::default(),
         }

@@ -11,11 +11,11 @@ use kanbridge_model::{
     limits,
 };
 use kanbridge_store::{Lock, Tx};
-use kanbridge_trackers::{Call, Tracker};
+use kanbridge_trackers::{Beside, Call, Tracker};
 use serde_json::json;
 
 use super::Job;
-use crate::Service;
+
 use crate::mirror::Need;
 use crate::resolve::{BoardRef, CardRef, Remote, given};
 use crate::view::short;
@@ -148,11 +148,16 @@ impl Job<'_> {
     fn at_remote_card(&self, remote: &Remote) -> Result<Site> {
         self.headed_for(remote.tracker.kind())?;
         let known = self.service.mirrored_card(remote)?.map(|card| card.board);
-        let fetch = if self.request.names_tags { Service::refresh_card } else { Service::glance_at_card };
-        let read = || fetch(self.service, Call::STEADY, remote).map(|card| (card.board, card));
+        let beside = Beside { comments: self.request.reads_comments, events: 0 };
+        let fetch = || match self.request.names_tags {
+            true => self.service.refresh_card(Call::STEADY, remote),
+            false => self.service.glance_with(Call::STEADY, remote, beside),
+        };
+        let read = || fetch().map(|card| (card.board, card));
         let (board, card, turn) = self.in_turn(known, read)?;
         let site = self.on_tracker(&remote.tracker, board, turn)?;
-        Ok(Site { card: Some(card.id), live: [(card.id, card.comments)].into(), ..site })
+        let live = card.comments.map(|comments| (card.id, comments)).into_iter().collect();
+        Ok(Site { card: Some(card.id), live, ..site })
     }
 
     fn at_recorded(&self, board: BoardId, cards: &[CardId]) -> Result<Site> {
@@ -162,7 +167,7 @@ impl Job<'_> {
         }
         for id in cards.iter().filter(|_| site.tracker.is_some()) {
             match self.service.reread_card(*id) {
-                Ok(card) => drop(site.live.insert(card.id, card.comments)),
+                Ok(card) => site.live.extend(card.comments.map(|comments| (card.id, comments))),
                 // The mirror now says that it is gone, and the plan leaves it alone.
                 Err(error) if error.code == Code::RefNotResolved => {}
                 Err(error) => return Err(error),

@@ -243,9 +243,8 @@ impl Service {
     pub fn add_comment(&self, caller: &Caller<'_>, args: &CommentArgs) -> Result<Written> {
         let request =
             Request::new(WriteTool::AddComment, Verb::Comment, args, &args.write, Subject::Card(&args.task_id));
-        self.write_card(caller, &request.naming_no_tags(), |plan, card, _| {
-            plan.styled_comment(card, &args.text, args.style)
-        })
+        let request = Request { reads_comments: false, ..request.naming_no_tags() };
+        self.write_card(caller, &request, |plan, card, _| plan.styled_comment(card, &args.text, args.style))
     }
 
     pub fn update_checklist(&self, caller: &Caller<'_>, args: &ChecklistArgs) -> Result<Written> {

@@ -31,9 +31,9 @@ use kanbridge_model::{Result, Span, Time, TrackerKind};
 use parking_lot::Mutex;
 
 use self::client::Client;
-use self::task::Around;
+
 use self::wire::Int;
-use crate::{Call, CardReport, Depth, Environment, Glance, Identity, Lookups, Request, Target, Tracker, Write};
+use crate::{Beside, Call, CardReport, Depth, Environment, Glance, Identity, Lookups, Request, Target, Tracker, Write};
 
 pub struct Kanboard {
     client: Client,
@@ -49,9 +49,9 @@ impl Kanboard {
         Self { client: Client::new(environment), reach: Mutex::default() }
     }
 
-    fn task(&self, call: Call<'_>, key: &str, around: Around) -> Result<Glance> {
+    fn task(&self, call: Call<'_>, key: &str, with_lists: bool, beside: Beside) -> Result<Glance> {
         let id = Int::of_key(key)?;
-        let read_in = |project| task::read(&self.client, call, project, id, around);
+        let read_in = |project| task::read(&self.client, call, project, id, with_lists, beside);
         match self.client.last_project_of(id).map(read_in) {
             Some(Ok(Some(read))) => return Ok(read),
             Some(Err(error)) if error.is_outage() => return Err(error),
@@ -144,11 +144,11 @@ impl Tracker for Kanboard {
     }
 
     fn card(&self, call: Call<'_>, key: &str) -> Result<CardReport> {
-        self.task(call, key, Around::default()).map(|glance| glance.card)
+        self.task(call, key, false, Beside::COMMENTS).map(|glance| glance.card)
     }
 
-    fn glance(&self, call: Call<'_>, key: &str, events: usize) -> Option<Result<Glance>> {
-        Some(self.task(call, key, Around { lists: true, events }))
+    fn glance(&self, call: Call<'_>, key: &str, beside: Beside) -> Option<Result<Glance>> {
+        Some(self.task(call, key, true, beside))
     }
 
     fn comments(&self, call: Call<'_>, key: &str) -> Option<Result<Vec<EventRecord>>> {

@@ -7,17 +7,10 @@ use super::client::{Answers, Client, Rpc, rpc};
 use super::search::search;
 use super::wire::{self, Comment, File, Int, Names, Subtask, Task, TaskLink};
 use super::{activity, links, pages, projects, retries, values};
-use crate::{Call, CardReport, Glance};
+use crate::{Beside, Call, CardReport, Glance};
 
 pub(super) const SUBTASK_STARTED: i64 = 1;
 pub(super) const SUBTASK_DONE: i64 = 2;
-
-/// What to read of a task's project in the same request.
-#[derive(Default, Clone, Copy)]
-pub(super) struct Around {
-    pub lists: bool,
-    pub events: usize,
-}
 
 /// What hangs on a task.
 pub(super) struct Parts {
@@ -41,26 +34,36 @@ pub(super) fn comments(client: &Client, call: Call<'_>, id: Int) -> Result<Vec<E
 }
 
 /// `None` if the task is not in `project`.
-pub(super) fn read(client: &Client, call: Call<'_>, project: Int, id: Int, around: Around) -> Result<Option<Glance>> {
+pub(super) fn read(
+    client: &Client,
+    call: Call<'_>,
+    project: Int,
+    id: Int,
+    with_lists: bool,
+    beside: Beside,
+) -> Result<Option<Glance>> {
     let mut batch = vec![rpc!("getTaskTags", task_id: id), search(project, &format!("id:{id}"))];
-    batch.extend(around.lists.then(|| rpc!("getColumns", project_id: project)));
-    batch.extend((around.events > 0).then(|| activity::request(project)));
+    batch.extend(with_lists.then(|| rpc!("getColumns", project_id: project)));
+    batch.extend((beside.events > 0).then(|| activity::request(project)));
     let mut answers = client.read(call, &batch)?;
     let mut tags = answers.take::<Names>()?.tags(TagKind::Label);
-    let Some(task) = answers.take::<Vec<Task>>()?.into_iter().find(|task| task.id == id) else { return Ok(None) };
-    let lists = projects::lists(answers.take_if(around.lists)?);
+    let Some(mut task) = answers.take::<Vec<Task>>()?.into_iter().find(|task| task.id == id) else { return Ok(None) };
+    let lists = projects::lists(answers.take_if(with_lists)?);
     // The task is worth showing even where its project's activity cannot be understood.
-    let page = (around.events > 0).then(|| activity::take(&mut answers).ok()).flatten();
+    let page = (beside.events > 0).then(|| activity::take(&mut answers).ok()).flatten();
     let events = page.map(|page| page.events).unwrap_or_default();
     let key = Some(id.to_string());
-    let events = events.into_iter().rev().filter(|event| event.card == key).take(around.events).collect();
+    let events = events.into_iter().rev().filter(|event| event.card == key).take(beside.events).collect();
+    if !beside.comments {
+        task.nb_comments = Int(0);
+    }
     let parts = Parts::take(&task, &mut client.read(call, &Parts::requests(&task))?)?;
 
     let mut card = record(client, call, &task, tags.iter().map(|tag| tag.key.clone()))?;
     card.parent = links::among(Tie::CHILD_OF, &task, &parts.links).min().map(|parent| parent.to_string());
     card.blockers = links::among(Tie::BLOCKED_BY, &task, &parts.links).map(|blocker| blocker.to_string()).collect();
     let relatives = Some(links::relatives(&task, &parts.links));
-    let comments = parts.add_to(client.site()?, &task, &mut card);
+    let comments = Some(parts.add_to(client.site()?, &task, &mut card)).filter(|_| beside.comments);
     tags.extend(single_tags(&task));
     let assigned = parts.subtasks.iter().filter(|subtask| subtask.user_id.is_set());
     tags.extend(assigned.map(|subtask| wire::member(subtask.user_id, &subtask.name, &subtask.username.0)));

@@ -174,7 +174,12 @@ impl Tracker for Plane {
         let (place, item) = self.find_item(call, key)?;
         let (id, card) = (item.id.clone(), self.card_record(call, &place, item)?);
         let comments = self.read_comments(call, &place, &id, &card.key, &card.title)?;
-        Ok(CardReport { board: self.key_in(&place.workspace, &place.identifier), card, comments, relatives: None })
+        Ok(CardReport {
+            board: self.key_in(&place.workspace, &place.identifier),
+            card,
+            comments: Some(comments),
+            relatives: None,
+        })
     }
 
     fn find_card(&self, call: Call<'_>, board: &str, token: &str) -> Result<Option<String>> {

@@ -150,7 +150,7 @@ pub(super) fn card(client: &Client, call: Call<'_>, key: &str) -> Result<CardRep
         comments.splice(..0, page.events);
         unread.to = page.covers.from;
     }
-    Ok(CardReport { board, card: card.record(), comments, relatives: None })
+    Ok(CardReport { board, card: card.record(), comments: Some(comments), relatives: None })
 }
 
 pub(super) fn card_history(client: &Client, call: Call<'_>, key: &str, limit: usize) -> Result<Vec<EventRecord>> {

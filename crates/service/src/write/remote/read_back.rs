@@ -83,24 +83,19 @@ impl Sender<'_> {
         if let Some(reader) = self.reader() {
             return reader.read_piece(id, Piece::Comments);
         }
-        let key = self.service.store.read(|tx| key_of(tx, id))?;
-        match (!self.site.live.contains_key(&id))
-            .then(|| self.tracker.comments(Call::STEADY, &key))
-            .flatten()
-            .transpose()?
-        {
-            Some(comments) => self
-                .service
-                .store
-                .write(|tx| Ingest::new(tx, self.site.board)?.comments(id, &comments))
-                .map(|()| comments),
-            None => self.live(id).map(|_| self.site.live[&id].clone()),
+        if let Some(comments) = self.site.live.get(&id) {
+            return Ok(comments.clone());
         }
+        let key = self.service.store.read(|tx| key_of(tx, id))?;
+        let Some(comments) = self.tracker.comments(Call::STEADY, &key).transpose()? else {
+            return self.fetch(id).map(|()| self.site.live[&id].clone());
+        };
+        self.service.store.write(|tx| Ingest::new(tx, self.site.board)?.comments(id, &comments)).map(|()| comments)
     }
 
     fn fetch(&mut self, id: CardId) -> Result<()> {
         if self.reader().is_some() {
-            self.site.live.insert(id, self.service.reread_card(id)?.comments);
+            self.site.live.insert(id, self.service.reread_card(id)?.comments.unwrap_or_default());
             return Ok(());
         }
         let (card, board) = (self.stored(id)?, self.board()?);
@@ -109,7 +104,7 @@ impl Sender<'_> {
             return Err(Error::new(Code::Conflict, format!("{} has left this board", card.mention())));
         }
         self.service.store.write(|tx| self.service.store_card(tx, board.id, &report, self.service.now().at))?;
-        self.site.live.insert(id, report.comments);
+        self.site.live.insert(id, report.comments.unwrap_or_default());
         Ok(())
     }
 
