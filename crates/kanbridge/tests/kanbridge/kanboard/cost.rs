@@ -32,6 +32,7 @@ fn each_action_sends_as_many_calls_as_the_manual_says() {
         ("a comment", comment(one), 6),
         ("a second comment", comment(commented), 6),
         ("a third comment", comment(commented), 5),
+        ("a fourth, with a token", write("add_comment", commented, json!({ "text": "new", "clientToken": "a" })), 8),
         ("a title", write("update_task_details", three, json!({ "title": "new" })), 7),
         ("a colour", write("update_task_details", four, json!({ "color": "red" })), 8),
         ("a link", write("link_tasks", five, json!({ "relation": "fixes", "otherId": three })), 14),
