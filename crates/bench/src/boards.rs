@@ -16,6 +16,7 @@ use crate::measure::once;
 pub struct Home {
     binary: PathBuf,
     folder: TempDir,
+    variables: Vec<(&'static str, String)>,
 }
 
 impl Bench {
@@ -25,6 +26,7 @@ impl Bench {
 
     pub fn empty(&self) -> Home {
         Home {
+            variables: Vec::new(),
             binary: self.binary.clone(),
             folder: tempfile::tempdir_in(self.scratch.path()).expect("the folder is writable"),
         }
@@ -64,13 +66,19 @@ impl Bench {
 }
 
 impl Home {
+    #[must_use]
+    pub fn with(mut self, variables: &[(&'static str, &str)]) -> Self {
+        self.variables.extend(variables.iter().map(|(name, value)| (*name, (*value).to_owned())));
+        self
+    }
+
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = process::command(&self.binary, self.path());
-        command.args(args).current_dir(self.path());
+        command.args(args).envs(self.variables.clone()).current_dir(self.path());
         command
     }
 

@@ -11,7 +11,11 @@ pub enum Interface<'a> {
     Shell(&'a Home),
 }
 
-impl Interface<'_> {
+impl<'a> Interface<'a> {
+    pub fn all(home: &'a Home) -> [Self; 3] {
+        [Self::Stdio(home.stdio()), Self::Http(home.serve(), ureq::agent()), Self::Shell(home)]
+    }
+
     pub fn call(&mut self, tool: &str, arguments: &Value) -> String {
         let params = json!({ "name": tool, "arguments": arguments });
         match self {

@@ -14,6 +14,7 @@ mod peers;
 mod plane;
 mod shapes;
 mod tools;
+mod trackers;
 mod trello;
 mod web;
 
@@ -30,6 +31,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("shapes", shapes::run),
     ("trello", trello::run),
     ("plane", plane::run),
+    ("trackers", trackers::run),
     ("flow", flow::run),
     ("fleet", fleet::run),
     ("peers", peers::run),

@@ -39,7 +39,7 @@ pub fn run(bench: &Bench) {
     }
 }
 
-fn filled() -> Plane {
+pub fn filled() -> Plane {
     let (plane, now, day) = (Plane::start(), jiff::Timestamp::now(), Duration::from_secs(86_400));
     plane.set_now(now - 60 * day);
     let project = plane.add_project("Client SDK", "SDK");

@@ -22,8 +22,7 @@ pub fn run(bench: &Bench) {
     for cards in &bench.sizes {
         let (home, import) = bench.import(*cards);
         let start = median(20, |_| drop(home.stdio().request("tools/list", json!({}))));
-        let interfaces =
-            [Interface::Stdio(home.stdio()), Interface::Http(home.serve(), ureq::agent()), Interface::Shell(&home)];
+        let interfaces = Interface::all(&home);
         let mut figures = vec![ms(import), ms(start), ms(measure::fsync(home.path()))];
         for (mut interface, timed) in interfaces.into_iter().zip(&mut timed) {
             timed.push(every_tool(&mut interface, *cards, bench.seed));

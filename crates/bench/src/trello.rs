@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use kanbridge_testkit::Trello;
-use kanbridge_testkit::process::Client;
+
 use kanbridge_testkit::trello::RateLimits;
 use serde_json::{Value, json};
 
@@ -19,7 +19,8 @@ pub fn run(bench: &Bench) {
     for cards in [2000, 20_000] {
         let export = bench.shape(cards).export();
         let board = export["id"].as_str().unwrap_or_default().to_owned();
-        let (trello, home) = (Trello::start(vec![export]), bench.empty());
+        let trello = Trello::start(vec![export]);
+        let home = home(bench, &trello, &board);
         trello.set_latency(ROUND_TRIP);
         // Past 100 requests the limit, not kanbridge, would set the pace.
         if cards > 2000 {
@@ -40,10 +41,10 @@ pub fn run(bench: &Bench) {
                 memory(interface.peak_memory()),
             ]);
         };
-        let (movers, mut first) = (json!({ "since": "2000-01-01" }), connect(&home, &trello, &board));
+        let (movers, mut first) = (json!({ "since": "2000-01-01" }), Interface::Stdio(home.stdio()));
         ask(&mut first, "movers of all time, cold", "get_top_card_movers", movers.clone());
         ask(&mut first, "the same again", "get_top_card_movers", movers.clone());
-        let mut second = connect(&home, &trello, &board);
+        let mut second = Interface::Stdio(home.stdio());
         ask(&mut second, "the same after a restart", "get_top_card_movers", movers);
         ask(&mut second, "overdue cards, cold", "get_overdue_cards", json!({}));
         ask(&mut second, "the same again", "get_overdue_cards", json!({}));
@@ -61,14 +62,15 @@ fn guarded_write(bench: &Bench) {
         .as_array()
         .and_then(|cards| cards.iter().find(|card| card["closed"] == false))
         .map(|card| card["id"].clone());
-    let (trello, home) = (Trello::start(vec![export]), bench.empty());
+    let trello = Trello::start(vec![export]);
+    let home = home(bench, &trello, board.as_str().unwrap_or_default());
     trello.set_rate_limits(Some(RateLimits { per_token: 10_000, per_key: 10_000, ..Default::default() }));
     let policy = format!(
         "[trello.autonomous]\nenabled = true\nallow = ['task.move']\nscope = {{ boards = [{board}], lists = {} }}\nrateLimit.writesPerMinute = 600",
         json!(lists)
     );
     std::fs::write(home.path().join("config.toml"), policy).expect("the folder is writable");
-    let (mut interface, mut reply) = (connect(&home, &trello, board.as_str().unwrap_or_default()), String::new());
+    let (mut interface, mut reply) = (Interface::Stdio(home.stdio()), String::new());
     let time = median(100, |run| {
         reply = interface.call("update_task_status", &json!({ "taskId": card, "status": lists[run % 2] }))
     });
@@ -80,12 +82,11 @@ fn guarded_write(bench: &Bench) {
     row(&[ms(time), ms(measure::fsync(home.path()))]);
 }
 
-fn connect<'a>(home: &Home, trello: &Trello, board: &str) -> Interface<'a> {
-    let variables = [
-        ("TRELLO_BASE_URL", &*trello.base_url()),
+pub fn home(bench: &Bench, trello: &Trello, board: &str) -> Home {
+    bench.empty().with(&[
+        ("TRELLO_BASE_URL", &trello.base_url()),
         ("TRELLO_API_KEY", Trello::KEY),
         ("TRELLO_TOKEN", Trello::TOKEN),
         ("KANBRIDGE_BOARD", board),
-    ];
-    Interface::Stdio(Client::start(home.command(&["stdio"]).envs(variables)))
+    ])
 }
