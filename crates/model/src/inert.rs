@@ -28,7 +28,6 @@ pub fn text(text: &str) -> Cow<'_, str> {
     }
     replacing(text, |c, out| match c {
         '\n' | '\t' => out.push(c),
-
         _ => out.push(char::REPLACEMENT_CHARACTER),
     })
 }

@@ -24,7 +24,8 @@ pub(super) fn unguard(text: &str) -> &str {
 const SEPARATORS: [char; 3] = [',', ';', '\n'];
 
 pub(super) fn join<T: AsRef<str>>(names: impl Iterator<Item = T>) -> String {
-    let quote = |name: T| match name.as_ref() {
+    // Made inert first, since that can turn a character into a separator.
+    let quote = |name: T| match &*inert::text(name.as_ref()) {
         name if name.contains(SEPARATORS) || name.starts_with('"') => format!("\"{}\"", name.replace('"', "\"\"")),
         name => name.to_owned(),
     };
@@ -78,4 +79,14 @@ pub(super) fn tick(cell: &str) -> Result<bool> {
 
 pub(super) fn is_unticked(cell: &str) -> bool {
     cell == "0%" || tick(cell).is_ok_and(|ticked| !ticked)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_with_a_carriage_return_stays_one_name() {
+        assert_eq!(split(&guard(&join(["a\rb", "c"].into_iter()))), ["a\nb", "c"]);
+    }
 }
